@@ -1,0 +1,33 @@
+/* Errors, progress and threads. The library neither prints nor exits. Units are SI. */
+#pragma once
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+    SONOPOD_OK = 0,
+    SONOPOD_BAD_INPUT, /* an argument or a value cannot be used */
+    SONOPOD_BAD_FILE,  /* a file is damaged, foreign or of a newer format */
+    SONOPOD_IO,        /* the system refused a read or a write */
+    SONOPOD_NO_MEMORY,
+    SONOPOD_NUMERICS /* a factorisation did not converge */
+} sonopod_status;
+
+/* The cause of this thread's latest failure. */
+const char *sonopod_error(void);
+
+const char *sonopod_version(void);
+
+/* Threads for later calls; 0 means one per core. The default is 1. BLAS itself always runs on
+ * one thread inside the library. */
+void sonopod_set_threads(int threads);
+
+/* Long work calls `report` on the calling thread, with `done` rising from 0 to 1. NULL ends it. */
+void sonopod_set_progress(void (*report)(const char *task, double done));
+
+#ifdef __cplusplus
+}
+#endif

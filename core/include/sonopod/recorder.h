@@ -1,0 +1,87 @@
+/* The recorder turns each time step's samples into a model on disk.
+ *
+ * With several ranks every call but the getters is collective, and returns the same status and
+ * message on all ranks. Floating-point traps are held off inside each call. */
+#pragma once
+
+#include "sonopod/source.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* How the recorder reaches the other ranks. Rank 0 alone writes files. */
+typedef struct {
+    int rank, size;
+    void *context;
+    /* Replace values[count] by their sum over the ranks, with the same bits on each. */
+    void (*sum)(void *context, double *values, int64_t count);
+    /* Join each rank's sizes[rank] bytes in rank order; `all` is used on rank 0 only. */
+    void (*gather)(void *context, const void *mine, const int64_t *sizes, void *all);
+} sonopod_ranks;
+
+typedef struct {
+    double step;            /* the solver's present time step */
+    double fmax;            /* highest frequency kept, at most 0.4 / step; 0 means that limit */
+    double tolerance;       /* far field, dB */
+    double field_tolerance; /* relative L2 error of the fields */
+    unsigned fields;        /* SONOPOD_BIT of each field kept; 0 keeps the acoustic stream alone */
+    double duration; /* planned length of a run that is watched as it grows; 0 if it is not */
+    const char *no_acoustics; /* if set, keep the fields alone; FW-H will give this reason */
+    /* A checkpoint from sonopod_recorder_save, whose record this run continues. Its sample rate
+     * stands. NULL starts a new record beside any that the folder holds. */
+    const char *resume;
+} sonopod_settings;
+
+typedef struct {
+    double fmax, rate;   /* Hz */
+    int64_t tiles, hop;  /* hop: samples per window of the acoustic stream */
+    int64_t emitters;    /* equivalent sources */
+    int64_t memory;      /* most bytes that the busiest rank needs */
+    int64_t steps;       /* samples pushed, restarts included */
+    double time;         /* of the latest; -INFINITY before the first */
+    double longest_step; /* above 0.4 / fmax, the top of the band is not resolved */
+    int64_t windows;     /* committed to the log */
+    int64_t bytes;       /* the model at the latest save */
+    double ratio;        /* float32 p, rho and U at every step, over `bytes` */
+    double band_error;   /* worst third-octave error at the sentinels, dB */
+    double field_error;  /* worst relative error of the fields and their derivatives */
+} sonopod_recorder_report;
+
+typedef struct sonopod_recorder sonopod_recorder;
+
+/* The defaults: 0.1 dB, 1%, all fields. `step` is left for the caller. */
+sonopod_settings sonopod_default_settings(void);
+
+/* Every rank passes the whole surface, which is copied. `ranks` is NULL for a single process. */
+sonopod_status sonopod_recorder_create(const char *folder, const sonopod_surface *surface,
+                                       const sonopod_medium *medium,
+                                       const sonopod_settings *settings, const sonopod_ranks *ranks,
+                                       sonopod_recorder **recorder);
+
+/* The faces whose samples this rank pushes, in order. A single process has 0, 1, 2 and so on; one
+ * of several ranks may have none. */
+const int64_t *sonopod_recorder_faces(const sonopod_recorder *recorder, int64_t *count);
+
+/* One time step: absolute p [faces] in Pa, rho [faces], U [faces][3] in fixed axes. rho may be
+ * NULL (then rho0 + (p - p0) / c0^2), and so may U on a solid surface. Times must rise. A value
+ * that is not finite fails the call and is not recorded; the recorder can still be saved. */
+sonopod_status sonopod_recorder_push(sonopod_recorder *recorder, double time, const double *p,
+                                     const double *rho, const double *U);
+
+/* Make the model on disk whole up to the latest sample; recording can go on. If `checkpoint` is
+ * set, also write that file, from which a later run can resume. */
+sonopod_status sonopod_recorder_save(sonopod_recorder *recorder, const char *checkpoint);
+
+sonopod_recorder_report sonopod_recorder_describe(const sonopod_recorder *recorder);
+
+/* Does not save, and is not collective. Accepts NULL. */
+void sonopod_recorder_destroy(sonopod_recorder *recorder);
+
+/* Record a whole source in one process. settings->step is taken from the source. */
+sonopod_status sonopod_compress(sonopod_source *source, const char *folder,
+                                const sonopod_settings *settings, sonopod_recorder_report *report);
+
+#ifdef __cplusplus
+}
+#endif

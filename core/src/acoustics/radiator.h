@@ -1,0 +1,45 @@
+/* Farassat 1A for fixed points in a uniform flow: the kernel behind FW-H, the sentinels and the
+ * proof. It is linear in the sources, so blocks, tiles and ranks simply add. */
+#pragma once
+
+#include "base/base.h"
+#include "sonopod/surface.h"
+
+/* The FW-H terms of one face, times its area, in N: c0 times the mass term, then the loading, in
+ * the fixed axes. `face_velocity` is zero on a fixed surface; U is NULL on a wall. */
+void face_terms(const sonopod_medium *medium, const double area[3], const double face_velocity[3],
+                double p, double rho, const double *U, double terms[4]);
+
+/* Points with four series each, ordered as in face_terms. */
+typedef struct {
+    int64_t count;
+    const double *xyz;   /* [count][3] */
+    const float *series; /* [count][4][stride] */
+    int64_t stride;
+} emitter_block;
+
+typedef struct radiator radiator;
+
+/* For emitters within `radius` of `middle`, sampled every `step`, in blocks of up to
+ * `longest_block` samples. The observers [observers][3] are copied. */
+sonopod_status radiator_create(const sonopod_medium *medium, const double middle[3], double radius,
+                               double step, int64_t longest_block, int64_t observers,
+                               const double *observer_xyz, radiator **created);
+void radiator_destroy(radiator *self);
+
+/* A source sample n reaches an observer's samples n + lag to n + lag + span, interpolation tails
+ * included. Sound from `middle` arrives at n + lag + span / 2, to within a sample. */
+int64_t radiator_lag(const radiator *self, int64_t observer);
+int64_t radiator_span(const radiator *self);
+
+/* Add the pressure of `samples` source samples, taken as zero outside the block, to
+ * pressure[observer * stride + j] for j below samples + span. Index j is observer sample
+ * j + lag, counted from the block's first. Threads may share a radiator. */
+sonopod_status radiator_add(const radiator *self, const emitter_block *emitters, int64_t samples,
+                            double *pressure, int64_t stride);
+
+/* Read series[..][b] as real amplitudes of cos(omega t) with omega = first_omega + b omega_step,
+ * and add the complex pressure amplitudes to spectrum[observer][bins][2]. The phase is relative
+ * to a time that depends on the observer alone. */
+sonopod_status radiator_add_tones(const radiator *self, const emitter_block *emitters, int64_t bins,
+                                  double first_omega, double omega_step, double *spectrum);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/base.h"
+#include "sonopod/surface.h"
+
+/* A deep copy whose arrays live in `memory`. */
+sonopod_status surface_copy(pool *memory, const sonopod_surface *from, sonopod_surface *to);
+
+double face_area(const sonopod_surface *surface, int64_t face);
+
+/* The matrix that takes a vector from the surface's own axes to the fixed ones at `time`. */
+void motion_rotation(const sonopod_motion *motion, double time, double rotation[3][3]);
+
+/* Direction `index` of `count` spread evenly over the sphere (a Fibonacci lattice). */
+void sphere_direction(int64_t index, int64_t count, double direction[3]);
