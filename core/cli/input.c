@@ -1,0 +1,63 @@
+#include "input.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "formats/record_reader.h"
+
+enum { KEY_C0 = 0x110, KEY_RHO0, KEY_P0 };
+
+static error_t parse_input(int key, char *text, struct argp_state *state)
+{
+    input_options *options = state->input;
+    if (key == ARGP_KEY_INIT) {
+        options->c0 = options->rho0 = options->p0 = NAN;
+        state->child_inputs[0] = &options->range;
+    } else if (key == KEY_C0) {
+        options->c0 = parse_positive(state, "--c0", text);
+    } else if (key == KEY_RHO0) {
+        options->rho0 = parse_positive(state, "--rho0", text);
+    } else if (key == KEY_P0) {
+        options->p0 = parse_number(state, "--p0", text);
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_option medium_options[] = {
+    {"c0", KEY_C0, "M/S", 0, "Ambient speed of sound, for an input that lacks it", 0},
+    {"rho0", KEY_RHO0, "KG/M3", 0, "Ambient density, likewise", 0},
+    {"p0", KEY_P0, "PA", 0, "Ambient pressure, likewise", 0},
+    {0}};
+static const struct argp_child input_children[] = {{.argp = &time_range_argp}, {0}};
+const struct argp input_argp = {
+    .options = medium_options, .parser = parse_input, .children = input_children};
+
+int open_input(const char *path, const input_options *options, input *opened)
+{
+    *opened = (input){0};
+    struct stat found;
+    if (stat(path, &found))
+        return failure("cannot open %s: %s", path, strerror(errno));
+    if (!S_ISREG(found.st_mode))
+        return failure("%s is not a record", path);
+    return open_record(path, options, &opened->source);
+}
+
+int open_uniform_input(const char *path, const input_options *options, input *opened)
+{
+    if (open_input(path, options, opened))
+        return EXIT_FAILURE;
+    return opened->source->times ? failure("the time step of %s is not uniform", path) : 0;
+}
+
+void close_input(input *opened)
+{
+    sonopod_source_close(opened->source);
+    sonopod_source_close(opened->uneven);
+    *opened = (input){0};
+}

@@ -1,0 +1,29 @@
+/* A command's input: a model folder or an HDF5 record, opened as a source of samples. */
+#pragma once
+
+#include "cli.h"
+#include "sonopod/model.h"
+
+typedef struct {
+    time_range range;
+    double c0, rho0, p0; /* NaN when not given */
+} input_options;
+
+/* --start, --end, --c0, --rho0 and --p0. */
+extern const struct argp input_argp;
+
+typedef struct {
+    sonopod_source *source;
+    sonopod_model *model;   /* NULL for a record */
+    sonopod_source *uneven; /* what `source` resamples, if it does */
+} input;
+
+/* These print the cause of a failure and return an exit status. Call close_input either way. */
+
+/* The samples as they are stored: a record may set source->times. */
+int open_input(const char *path, const input_options *options, input *opened);
+
+/* The same, resampled if the time step is not uniform. */
+int open_uniform_input(const char *path, const input_options *options, input *opened);
+
+void close_input(input *opened);

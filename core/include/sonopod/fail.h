@@ -1,0 +1,16 @@
+/* For a source or a callback written outside the library. */
+#pragma once
+
+#include "sonopod/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Sets sonopod_error(), which the arguments may quote, and returns `status`. */
+sonopod_status sonopod_fail(sonopod_status status, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,16 @@
+#include "sonopod/fail.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/base.h"
+
+sonopod_status sonopod_fail(sonopod_status status, const char *format, ...)
+{
+    char text[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return FAIL(status, "%s", text);
+}

@@ -1,0 +1,227 @@
+#include "base/table.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { NUMBER_SIZE = 32, CELLS_PER_JOB = 32768, POWER_RANGE = 120 };
+
+sonopod_status make_folders(const char *path)
+{
+    pool memory = {0};
+    char *partial = pool_format(&memory, "%s/", path);
+    sonopod_status status = pool_status(&memory);
+    for (char *slash = partial; !status && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        struct stat found;
+        const int cause = mkdir(partial, 0777) ? errno : 0;
+        if (cause && (stat(partial, &found) || !S_ISDIR(found.st_mode)))
+            status = FAIL(SONOPOD_IO, "cannot create the folder %s: %s", partial, strerror(cause));
+        *slash = '/';
+    }
+    pool_free(&memory);
+    return status;
+}
+
+typedef struct {
+    const table_column *columns;
+    int64_t column_count, rows;
+    int64_t first_row, rows_per_job, job_size; /* of the jobs under way */
+    char *text;                                /* [jobs][job_size] */
+    int64_t *lengths;                          /* [jobs] */
+    double powers[2 * POWER_RANGE + 1];        /* 10^(i - POWER_RANGE) */
+} formatter;
+
+static int64_t text_size(const char *text)
+{
+    return 2 * (int64_t)strlen(text) + 4;
+}
+
+static char *put_text(char *out, const char *text)
+{
+    const char *visible = text + strspn(text, " \t\r\n");
+    const int formula = *visible && strchr("=+-@", *visible);
+    const int quoted = strpbrk(text, ",;\"\t\r\n") != NULL;
+    if (quoted)
+        *out++ = '"';
+    if (formula)
+        *out++ = '\'';
+    for (; *text; text++) {
+        if (*text == '"')
+            *out++ = '"';
+        *out++ = *text;
+    }
+    if (quoted)
+        *out++ = '"';
+    return out;
+}
+
+static char *put_exact(char *out, double value)
+{
+    int length = snprintf(out, NUMBER_SIZE, "%.15g", value);
+    if (strtod(out, NULL) != value)
+        length = snprintf(out, NUMBER_SIZE, "%.17g", value);
+    return out + length;
+}
+
+/* The eight decimal digits of a number below 10^8, split in halves side by side in one word. */
+static void put_eight_digits(char *out, uint64_t number)
+{
+    uint64_t word = number / 10000 | (number % 10000) << 32;
+    uint64_t high = (word * 10486 >> 20) & 0x0000007F0000007FU;
+    word = high | (word - 100 * high) << 16;
+    high = (word * 103 >> 10) & 0x000F000F000F000FU;
+    word = (high | (word - 10 * high) << 8) + 0x3030303030303030U;
+    for (int i = 0; i < 8; i++)
+        out[i] = (char)(word >> 8 * i);
+}
+
+/* Like %.*g, some twenty times faster; a tie in the last digit may round either way. */
+static char *put_rounded(const formatter *self, char *out, double value, int digits)
+{
+    const double size = fabs(value), *power = self->powers + POWER_RANGE;
+    if (size == 0) {
+        *out = '0';
+        return out + 1;
+    }
+    if (!(size > 1e-98 && size < 1e98))
+        return out + snprintf(out, NUMBER_SIZE, "%.*g", digits, value);
+    uint64_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    int exponent = (int)(((bits >> 52) + 970) * 1233 >> 12) - 600; /* about log10 2 times log2 */
+    exponent -= size < power[exponent];
+    exponent += size >= power[exponent + 1];
+    double mantissa = size * power[digits - 1 - exponent] + 0.5;
+    if (mantissa >= power[digits]) {
+        mantissa = power[digits - 1];
+        exponent++;
+    }
+    char padded[2 * NUMBER_SIZE] = {0};
+    put_eight_digits(padded, (uint64_t)(int64_t)mantissa / 100000000);
+    put_eight_digits(padded + 8, (uint64_t)(int64_t)mantissa % 100000000);
+    const char *figures = padded + 16 - digits;
+    const int scientific = exponent < -4 || exponent >= digits;
+    const int whole = scientific ? 1 : exponent + 1;
+    *out = '-';
+    out += value < 0;
+    if (whole > 0) {
+        memcpy(out, figures, 16);
+        out[whole] = '.';
+        memcpy(out + whole + 1, figures + whole, 16);
+        out += digits + 1;
+    } else {
+        memcpy(out, "0.000000", 8);
+        memcpy(out + 2 - whole, figures, 16);
+        out += 2 - whole + digits;
+    }
+    while (out[-1] == '0')
+        out--;
+    out -= out[-1] == '.';
+    if (scientific) {
+        *out++ = 'e';
+        *out++ = exponent < 0 ? '-' : '+';
+        *out++ = (char)('0' + abs(exponent) / 10);
+        *out++ = (char)('0' + abs(exponent) % 10);
+    }
+    return out;
+}
+
+static sonopod_status format_rows(void *context, int64_t job, int thread)
+{
+    (void)thread;
+    const formatter *self = context;
+    const int64_t first = self->first_row + job * self->rows_per_job;
+    char *const start = self->text + job * self->job_size, *out = start;
+    for (int64_t row = first; row < min64(first + self->rows_per_job, self->rows); row++) {
+        for (int64_t c = 0; c < self->column_count; c++) {
+            const table_column *column = self->columns + c;
+            const double value =
+                column->texts ? NAN : column->values[row * max64(column->stride, 1)];
+            if (column->texts)
+                out = put_text(out, column->texts[row]);
+            else if (!isnan(value))
+                out = column->digits ? put_rounded(self, out, value, column->digits)
+                                     : put_exact(out, value);
+            *out++ = ',';
+        }
+        out[-1] = '\n';
+    }
+    self->lengths[job] = out - start;
+    return SONOPOD_OK;
+}
+
+/* Room for the header or any one row. */
+static int64_t line_size(const formatter *self)
+{
+    int64_t size = NUMBER_SIZE;
+    for (int64_t c = 0; c < self->column_count; c++) {
+        const table_column *column = self->columns + c;
+        int64_t widest = max64(NUMBER_SIZE, text_size(column->name));
+        for (int64_t row = 0; column->texts && row < self->rows; row++)
+            widest = max64(widest, text_size(column->texts[row]));
+        size += widest;
+    }
+    return size;
+}
+
+/* The caller looks at the stream's error flag. */
+static sonopod_status write_lines(formatter *self, pool *memory, FILE *file)
+{
+    const int64_t jobs = 2 * (int64_t)thread_count();
+    self->rows_per_job = max64(8, CELLS_PER_JOB / self->column_count);
+    self->job_size = self->rows_per_job * line_size(self);
+    self->text = NEW(memory, jobs * self->job_size, char);
+    self->lengths = NEW(memory, jobs, int64_t);
+    TRY(pool_status(memory));
+    for (int i = -POWER_RANGE; i <= POWER_RANGE; i++)
+        self->powers[i + POWER_RANGE] = pow(10, i);
+
+    char *out = self->text;
+    for (int64_t c = 0; c < self->column_count; c++) {
+        out = put_text(out, self->columns[c].name);
+        *out++ = c + 1 < self->column_count ? ',' : '\n';
+    }
+    fwrite(self->text, 1, (size_t)(out - self->text), file);
+    for (; self->first_row < self->rows && !ferror(file);
+         self->first_row += jobs * self->rows_per_job) {
+        const int64_t needed = (self->rows - self->first_row - 1) / self->rows_per_job + 1;
+        TRY(parallel_for(min64(jobs, needed), format_rows, self));
+        for (int64_t job = 0; job < min64(jobs, needed); job++)
+            fwrite(self->text + job * self->job_size, 1, (size_t)self->lengths[job], file);
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status write_and_rename(formatter *self, pool *memory, const char *draft,
+                                       const char *path)
+{
+    FILE *file = fopen(draft, "w");
+    if (!file)
+        return FAIL(SONOPOD_IO, "cannot write %s: %s", path, strerror(errno));
+    sonopod_status status = write_lines(self, memory, file);
+    const int failed = ferror(file);
+    if ((fclose(file) || failed || (!status && rename(draft, path))) && !status)
+        status = FAIL(SONOPOD_IO, "cannot write %s: %s", path, strerror(errno));
+    if (status)
+        unlink(draft);
+    return status;
+}
+
+sonopod_status table_write(const char *folder, const char *name, const table_column *columns,
+                           int64_t column_count, int64_t rows)
+{
+    TRY(make_folders(folder));
+    pool memory = {0};
+    formatter self = {.columns = columns, .column_count = column_count, .rows = rows};
+    const char *path = pool_format(&memory, "%s/%s", folder, name);
+    const char *draft = pool_format(&memory, "%s/%s.%d.part", folder, name, (int)getpid());
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = write_and_rename(&self, &memory, draft, path);
+    pool_free(&memory);
+    return status;
+}
