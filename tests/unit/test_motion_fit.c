@@ -1,0 +1,76 @@
+#include "testing.h"
+
+#include <string.h>
+
+#include "surface/polygons.h"
+
+enum { POINTS = 200 };
+static const sonopod_medium AIR = {.c0 = 340, .rho0 = 1.2};
+static const double TIMES[3] = {0.3, 0.30001, 0.300023};
+
+static void positions(const sonopod_motion *motion, double time, double xyz[3 * POINTS])
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 3 * POINTS; i++)
+        xyz[i] = 0.2 * uniform(&seed);
+    sonopod_motion_carry(motion, 0, time, POINTS, xyz);
+}
+
+static sonopod_status fit(const sonopod_motion *motion, double bend, sonopod_motion *fitted)
+{
+    double xyz[3][3 * POINTS];
+    for (int t = 0; t < 3; t++)
+        positions(motion, TIMES[t], xyz[t]);
+    xyz[2][0] += bend;
+    return sonopod_motion_fit(&AIR, POINTS, TIMES, (const double *[]){xyz[0], xyz[1], xyz[2]},
+                              fitted);
+}
+
+static void a_quarter_turn_is_anticlockwise(void **state)
+{
+    double y[3] = {2, 0, 0};
+    sonopod_motion_carry(&(sonopod_motion){{1, 0, 0}, {0, 0, M_PI}, {0, 0, 4}}, 0, 0.5, 1, y);
+    assert_near(distance3(y, (double[]){1, 1, 2}), 0, 1e-14);
+}
+
+static void two_steps_predict_a_hundred_turns(void **state)
+{
+    const sonopod_motion motions[] = {
+        {{0}, {0}, {0}},
+        {{0}, {0}, {30, -4, 2}},
+        {{0.1, -0.1, 0}, {200, 300, -500}, {0}},
+        {{0.1, 0, 0}, {0, 0, 628}, {0, 0, 5}},
+        {{0, 0.05, 0}, {0, 100, 628}, {40, 0, 5}},
+    };
+    for (size_t m = 0; m < sizeof motions / sizeof *motions; m++) {
+        sonopod_motion fitted;
+        assert_ok(fit(motions + m, 0, &fitted));
+        double got[3 * POINTS], want[3 * POINTS];
+        positions(motions + m, TIMES[0], got);
+        sonopod_motion_carry(&fitted, TIMES[0], 1.3, POINTS, got);
+        positions(motions + m, 1.3, want);
+        for (int i = 0; i < 3 * POINTS; i++)
+            assert_near(got[i], want[i], 1e-6);
+    }
+}
+
+static void bending_and_supersonic_walls_are_refused(void **state)
+{
+    sonopod_motion fitted;
+    assert_int_not_equal(fit(&(sonopod_motion){.omega = {0, 0, 600}}, 1e-4, &fitted), SONOPOD_OK);
+    assert_non_null(strstr(sonopod_error(), "rigid"));
+    /* Subsonic in hover, but not on the advancing side. */
+    assert_ok(fit(&(sonopod_motion){.omega = {0, 0, 1000}}, 0, &fitted));
+    assert_int_not_equal(fit(&(sonopod_motion){{0}, {0, 0, 1000}, {100}}, 0, &fitted), SONOPOD_OK);
+    assert_non_null(strstr(sonopod_error(), "Mach"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_quarter_turn_is_anticlockwise),
+        cmocka_unit_test(two_steps_predict_a_hundred_turns),
+        cmocka_unit_test(bending_and_supersonic_walls_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
