@@ -28,6 +28,7 @@ static sonopod_status fit(const sonopod_motion *motion, double bend, sonopod_mot
 
 static void a_quarter_turn_is_anticlockwise(void **state)
 {
+    (void)state;
     double y[3] = {2, 0, 0};
     sonopod_motion_carry(&(sonopod_motion){{1, 0, 0}, {0, 0, M_PI}, {0, 0, 4}}, 0, 0.5, 1, y);
     assert_near(distance3(y, (double[]){1, 1, 2}), 0, 1e-14);
@@ -35,6 +36,7 @@ static void a_quarter_turn_is_anticlockwise(void **state)
 
 static void two_steps_predict_a_hundred_turns(void **state)
 {
+    (void)state;
     const sonopod_motion motions[] = {
         {{0}, {0}, {0}},
         {{0}, {0}, {30, -4, 2}},
@@ -56,6 +58,7 @@ static void two_steps_predict_a_hundred_turns(void **state)
 
 static void bending_and_supersonic_walls_are_refused(void **state)
 {
+    (void)state;
     sonopod_motion fitted;
     assert_int_not_equal(fit(&(sonopod_motion){.omega = {0, 0, 600}}, 1e-4, &fitted), SONOPOD_OK);
     assert_non_null(strstr(sonopod_error(), "rigid"));

@@ -38,6 +38,7 @@ static void assert_sound(sonopod_shape *shape, double volume, double tolerance)
 
 static void built_in_shapes_are_watertight_and_outward(void **state)
 {
+    (void)state;
     sonopod_shape *shape;
     assert_ok(sonopod_shape_box((double[]){-1, 0, 2}, (double[]){1, 0.7, 2.3}, 0.11, &shape));
     assert_sound(shape, 2 * 0.7 * 0.3, 1e-12);
@@ -52,6 +53,7 @@ static void built_in_shapes_are_watertight_and_outward(void **state)
 
 static void staggered_caps_average_the_closed_cylinders(void **state)
 {
+    (void)state;
     sonopod_shape *staggered, *middle;
     assert_ok(
         sonopod_shape_cylinder(&(sonopod_cylinder){{0}, {0, 0, -2}, 1, 5, 0.25}, 0.1, &staggered));
@@ -66,6 +68,7 @@ static void staggered_caps_average_the_closed_cylinders(void **state)
 
 static void impossible_shapes_are_refused(void **state)
 {
+    (void)state;
     sonopod_shape *shape;
     assert_int_not_equal(sonopod_shape_sphere(ORIGIN, -1, 0.1, &shape), SONOPOD_OK);
     assert_int_not_equal(sonopod_shape_sphere(ORIGIN, 1, 1e-30, &shape), SONOPOD_OK);
@@ -119,6 +122,7 @@ static sonopod_shape_findings findings_of_list(polygon_list *list)
 /* A test against the centroid gets the inner half of a torus wrong. */
 static void a_spoilt_torus_is_mended(void **state)
 {
+    (void)state;
     enum { N = 40 };
     uint64_t seed = 1;
     polygon_list list = {0};
@@ -152,6 +156,7 @@ static void a_spoilt_torus_is_mended(void **state)
 
 static void open_and_separately_meshed_pieces_are_turned_outward(void **state)
 {
+    (void)state;
     const sonopod_cylinder cylinder = {{5, 5, 5}, {5, 5, 6}, 1, 1, 0};
     sonopod_shape *coarse, *fine;
     assert_ok(sonopod_shape_cylinder(&cylinder, 0.2, &coarse));
@@ -171,6 +176,7 @@ static void open_and_separately_meshed_pieces_are_turned_outward(void **state)
 
 static void partitions_and_flat_sheets_are_reported(void **state)
 {
+    (void)state;
     uint64_t seed = 2;
     sonopod_shape *shape;
     assert_ok(sonopod_shape_cylinder(&(sonopod_cylinder){{0}, {0, 0, 2}, 1, 2, 0.5}, 0.2, &shape));
@@ -188,6 +194,7 @@ static void partitions_and_flat_sheets_are_reported(void **state)
 
 static void refining_keeps_the_shape_and_bounds_the_sides(void **state)
 {
+    (void)state;
     sonopod_shape *coarse, *fine;
     assert_ok(sonopod_shape_box(ORIGIN, (double[]){3, 1, 0.01}, 10, &coarse));
     assert_ok(sonopod_shape_refine(sonopod_shape_surface(coarse), 0.1, &fine));
