@@ -1,5 +1,6 @@
-/* Farassat 1A for fixed points in a uniform flow: the kernel behind FW-H, the sentinels and the
- * proof. It is linear in the sources, so blocks, tiles and ranks simply add. */
+/* Farassat 1A for fixed or rigidly moving points in a uniform flow: the kernel behind FW-H, the
+ * sentinels and the proof. It is linear in the sources, so blocks, tiles and ranks simply add.
+ * The response is exact to 1e-6 up to 0.4 of the sample rate, within 1% to 0.44, and 0 at 0.5. */
 #pragma once
 
 #include "base/base.h"
@@ -16,6 +17,7 @@ typedef struct {
     const double *xyz;   /* [count][3] */
     const float *series; /* [count][4][stride] */
     int64_t stride;
+    double time; /* of the first sample; only moving emitters need it */
 } emitter_block;
 
 typedef struct radiator radiator;
@@ -25,6 +27,23 @@ typedef struct radiator radiator;
 sonopod_status radiator_create(const sonopod_medium *medium, const double middle[3], double radius,
                                double step, int64_t longest_block, int64_t observers,
                                const double *observer_xyz, radiator **created);
+
+/* How emitters and observers move from where they are at time 0. Moving emitters give their
+ * loading in the surface's own axes. */
+typedef struct {
+    sonopod_motion surface;
+    double observer_velocity[3];
+    /* The times that the blocks will lie between. They matter, and widen the span, only if the
+     * observers' velocity is not the surface's. */
+    double earliest, latest;
+} radiator_motion;
+
+/* As radiator_create, where `middle` and `radius` are those of time 0. Lag and span then refer to
+ * the middle of the volume swept. The caller sees to it that all motion is subsonic. */
+sonopod_status radiator_create_moving(const sonopod_medium *medium, const radiator_motion *motion,
+                                      const double middle[3], double radius, double step,
+                                      int64_t longest_block, int64_t observers,
+                                      const double *observer_xyz, radiator **created);
 void radiator_destroy(radiator *self);
 
 /* A source sample n reaches an observer's samples n + lag to n + lag + span, interpolation tails
@@ -38,8 +57,13 @@ int64_t radiator_span(const radiator *self);
 sonopod_status radiator_add(const radiator *self, const emitter_block *emitters, int64_t samples,
                             double *pressure, int64_t stride);
 
+/* The same, and add the part that the mass term makes to `thickness`, which is laid out alike. */
+sonopod_status radiator_add_parts(const radiator *self, const emitter_block *emitters,
+                                  int64_t samples, double *pressure, double *thickness,
+                                  int64_t stride);
+
 /* Read series[..][b] as real amplitudes of cos(omega t) with omega = first_omega + b omega_step,
  * and add the complex pressure amplitudes to spectrum[observer][bins][2]. The phase is relative
- * to a time that depends on the observer alone. */
+ * to a time that depends on the observer alone. For fixed emitters only. */
 sonopod_status radiator_add_tones(const radiator *self, const emitter_block *emitters, int64_t bins,
                                   double first_omega, double omega_step, double *spectrum);

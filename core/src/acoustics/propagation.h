@@ -1,0 +1,54 @@
+/* What the radiator's two kernels share. Both work in the frame of the observers, where the air
+ * moves at the Mach vector M, with beta^2 = 1 - M^2.
+ *
+ * For d = observer - emitter, sound spreads over S = sqrt((M.d)^2 + beta^2 d.d) and travels
+ * R = (S - M.d) / beta^2 (Garrick and Watkins). With q = c0 Q and the loading L, the pressure is
+ *
+ *     (1/c0) d/dt [(q' + L'.grad S / beta^2) / (4 pi S)] + [L'.grad S / (4 pi S^2)],
+ *     L' = L - M q,   q' = q - M.L' / beta^2,
+ *
+ * where [..] integrates against delta(t - tau - R / c0) over the source time tau. Carrying out
+ * that integral and the derivative gives Farassat 1A; here both are done on the spectrum. */
+#pragma once
+
+#include <math.h>
+
+#include "acoustics/radiator.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+enum {
+    FILTER_TAIL = 80,    /* samples, to either side, until the response is below 1e-6 */
+    UPSAMPLING_TAIL = 24 /* likewise for the half-band filter of moving emitters */
+};
+
+struct radiator {
+    pool memory;
+    double mach[3], beta2;
+    double sample_length; /* c0 times the step, m */
+    double step;
+    int moves;
+    sonopod_motion motion; /* relative to the observers */
+    double middle[3];
+    int64_t piece; /* most samples in one transform */
+    int64_t span, observers;
+    const double *observer_xyz; /* [observers][3] */
+    int64_t *lag;               /* [observers] */
+};
+
+/* Where a piece's pressure goes; `thickness` may be NULL. */
+typedef struct {
+    double *pressure, *thickness;
+    int64_t stride;
+} radiator_output;
+
+sonopod_status add_fixed(const radiator *self, const emitter_block *emitters, int64_t samples,
+                         const radiator_output *output);
+sonopod_status add_moving(const radiator *self, const emitter_block *emitters, int64_t samples,
+                          const radiator_output *output);
+
+/* The low-pass response at `frequency`, in cycles per sample. */
+double radiator_gain(double frequency);
+
+/* R, for a flow at the Mach vector `mach`. */
+double travel_distance(const double mach[3], const double from[3], const double to[3]);

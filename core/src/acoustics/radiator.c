@@ -1,0 +1,146 @@
+#include "acoustics/propagation.h"
+
+enum { PIECE = 2048, MAX_SPAN = 1 << 22 };
+
+void face_terms(const sonopod_medium *medium, const double area[3], const double face_velocity[3],
+                double p, double rho, const double *U, double terms[4])
+{
+    const double swept = dot3(face_velocity, area);
+    const double flux = U ? rho * (dot3(U, area) - swept) : 0;
+    terms[0] = medium->c0 * (medium->rho0 * (swept - dot3(medium->U0, area)) + flux);
+    for (int k = 0; k < 3; k++)
+        terms[1 + k] = (p - medium->p0) * area[k] + (U ? flux * (U[k] - medium->U0[k]) : 0);
+}
+
+double radiator_gain(double frequency)
+{
+    return frequency < 0.39 ? 1 : erfc((frequency - 0.46) / 0.012) / 2;
+}
+
+double travel_distance(const double mach[3], const double from[3], const double to[3])
+{
+    const double d[3] = {to[0] - from[0], to[1] - from[1], to[2] - from[2]};
+    const double along = dot3(mach, d), beta2 = 1 - dot3(mach, mach);
+    return (sqrt(along * along + beta2 * dot3(d, d)) - along) / beta2;
+}
+
+/* Move the sphere onto the axis and along the path, and return the radius that then holds every
+ * emitter at every time. */
+static double sweep_sphere(radiator *self, const radiator_motion *given, double radius)
+{
+    const sonopod_motion *motion = &self->motion;
+    const double spin2 = dot3(motion->omega, motion->omega);
+    double arm[3];
+    for (int k = 0; k < 3; k++)
+        arm[k] = spin2 > 0 ? self->middle[k] - motion->origin[k] : 0;
+    const double along = spin2 > 0 ? dot3(arm, motion->omega) / spin2 : 0;
+    for (int k = 0; k < 3; k++) {
+        arm[k] -= along * motion->omega[k];
+        self->middle[k] += motion->velocity[k] * (given->earliest + given->latest) / 2 - arm[k];
+    }
+    const double half_time = (given->latest - given->earliest) / 2 + UPSAMPLING_TAIL * self->step;
+    return radius + sqrt(dot3(arm, arm)) +
+           sqrt(dot3(motion->velocity, motion->velocity)) * half_time;
+}
+
+static sonopod_status set_delays(radiator *self, double radius, int64_t longest_block)
+{
+    TRY(pool_status(&self->memory));
+    const double mach = sqrt(1 - self->beta2), reach = radius / (1 - mach) / self->sample_length;
+    if (!(mach < 1))
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "the observers move through the air at Mach %.3g; they must be subsonic", mach);
+    if (!(2 * reach < MAX_SPAN))
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "sound takes %.3g time steps to cross the surface; the limit is %d", 2 * reach,
+                    MAX_SPAN);
+    self->span = 2 * ((int64_t)reach + 2 + FILTER_TAIL + (self->moves ? UPSAMPLING_TAIL : 0));
+    const int64_t block = max64(longest_block, 1), longest = max64(PIECE, 2 * self->span);
+    self->piece = (block - 1) / ((block - 1) / longest + 1) + 1;
+    for (int64_t o = 0; o < self->observers; o++) {
+        const double delay = travel_distance(self->mach, self->middle, self->observer_xyz + 3 * o) /
+                             self->sample_length;
+        if (!(delay < 1e12))
+            return FAIL(SONOPOD_BAD_INPUT, "an observer is %.3g time steps away; the limit is 1e12",
+                        delay);
+        self->lag[o] = llround(delay) - self->span / 2;
+    }
+    return SONOPOD_OK;
+}
+
+sonopod_status radiator_create_moving(const sonopod_medium *medium, const radiator_motion *motion,
+                                      const double middle[3], double radius, double step,
+                                      int64_t longest_block, int64_t observers,
+                                      const double *observer_xyz, radiator **created)
+{
+    pool memory = {0};
+    radiator *self = NEW(&memory, 1, radiator);
+    TRY(pool_status(&memory));
+    *self = (radiator){.memory = memory,
+                       .sample_length = medium->c0 * step,
+                       .step = step,
+                       .motion = motion->surface,
+                       .observers = observers};
+    self->observer_xyz = pool_copy(&self->memory, observer_xyz, 3 * observers, sizeof(double));
+    self->lag = NEW(&self->memory, observers, int64_t);
+    for (int k = 0; k < 3; k++) {
+        self->mach[k] = (medium->U0[k] - motion->observer_velocity[k]) / medium->c0;
+        self->motion.velocity[k] -= motion->observer_velocity[k];
+        self->middle[k] = middle[k];
+        self->moves |= self->motion.velocity[k] != 0 || self->motion.omega[k] != 0;
+    }
+    self->beta2 = 1 - dot3(self->mach, self->mach);
+    const sonopod_status status =
+        set_delays(self, sweep_sphere(self, motion, radius), longest_block);
+    if (status)
+        radiator_destroy(self);
+    *created = status ? NULL : self;
+    return status;
+}
+
+sonopod_status radiator_create(const sonopod_medium *medium, const double middle[3], double radius,
+                               double step, int64_t longest_block, int64_t observers,
+                               const double *observer_xyz, radiator **created)
+{
+    return radiator_create_moving(medium, &(radiator_motion){0}, middle, radius, step,
+                                  longest_block, observers, observer_xyz, created);
+}
+
+void radiator_destroy(radiator *self)
+{
+    if (self)
+        pool_free(&self->memory);
+}
+
+int64_t radiator_lag(const radiator *self, int64_t observer)
+{
+    return self->lag[observer];
+}
+
+int64_t radiator_span(const radiator *self)
+{
+    return self->span;
+}
+
+sonopod_status radiator_add_parts(const radiator *self, const emitter_block *emitters,
+                                  int64_t samples, double *pressure, double *thickness,
+                                  int64_t stride)
+{
+    for (int64_t first = 0; first < samples && emitters->count > 0; first += self->piece) {
+        emitter_block piece = *emitters;
+        piece.series += first;
+        piece.time += (double)first * self->step;
+        radiator_output output = {.stride = stride};
+        output.pressure = pressure + first;
+        output.thickness = thickness ? thickness + first : NULL;
+        TRY((self->moves ? add_moving : add_fixed)(self, &piece,
+                                                   min64(self->piece, samples - first), &output));
+    }
+    return SONOPOD_OK;
+}
+
+sonopod_status radiator_add(const radiator *self, const emitter_block *emitters, int64_t samples,
+                            double *pressure, int64_t stride)
+{
+    return radiator_add_parts(self, emitters, samples, pressure, NULL, stride);
+}

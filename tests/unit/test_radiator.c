@@ -1,0 +1,183 @@
+/* The radiator against the wave equation's Green function, differentiated numerically in the
+ * frame of the air. */
+#include "testing.h"
+
+#include <complex.h>
+
+#include "acoustics/radiator.h"
+#include "surface/surface.h"
+
+enum { EMITTERS = 19, OBSERVERS = 3, SAMPLES = 700, BLOCK = 300, ROOM = 3000 };
+static const double STEP = 1e-4, START = 0.02;
+static const double OBSERVER_XYZ[OBSERVERS][3] = {{0.9, 0.8, -0.3}, {-3, 1, 2}, {0, 0, 40}};
+
+typedef struct {
+    sonopod_medium medium;
+    radiator_motion motion;
+    double top; /* highest source frequency, in cycles per sample */
+    double xyz[EMITTERS][3], frequency[EMITTERS][4], phase[EMITTERS][4];
+} scene;
+
+static void scatter(scene *s)
+{
+    uint64_t seed = 5;
+    for (int e = 0; e < EMITTERS; e++) {
+        for (int k = 0; k < 3; k++)
+            s->xyz[e][k] = 0.5 * (uniform(&seed) - 0.5);
+        for (int term = 0; term < 4; term++) {
+            s->frequency[e][term] = s->top * uniform(&seed) / STEP;
+            s->phase[e][term] = 7 * uniform(&seed);
+        }
+    }
+}
+
+static double term_at(const scene *s, int e, int term, double time)
+{
+    return cos(2 * M_PI * s->frequency[e][term] * time + s->phase[e][term]);
+}
+
+/* [q, L] / (4 pi r (1 - Mr)) at the retarded time; x is in the frame of the air. */
+static void potentials(const scene *s, int e, const double x[3], double time, double out[4])
+{
+    const sonopod_motion *motion = &s->motion.surface;
+    double emitted = time, R[3][3], r = 0, doppler = 1;
+    for (int iteration = 0; iteration < 8; iteration++) {
+        double arm[3], d[3], v[3], own[3];
+        motion_rotation(motion, emitted, R);
+        for (int k = 0; k < 3; k++)
+            own[k] = s->xyz[e][k] - motion->origin[k];
+        for (int k = 0; k < 3; k++)
+            arm[k] = dot3(R[k], own);
+        for (int k = 0; k < 3; k++) {
+            const double drift = motion->velocity[k] - s->medium.U0[k];
+            d[k] = x[k] - motion->origin[k] - arm[k] - drift * emitted;
+            v[k] = drift + motion->omega[(k + 1) % 3] * arm[(k + 2) % 3] -
+                   motion->omega[(k + 2) % 3] * arm[(k + 1) % 3];
+        }
+        r = sqrt(dot3(d, d));
+        doppler = 1 - dot3(v, d) / (r * s->medium.c0);
+        emitted += (time - emitted - r / s->medium.c0) / doppler;
+    }
+    const double load[3] = {term_at(s, e, 1, emitted), term_at(s, e, 2, emitted),
+                            term_at(s, e, 3, emitted)};
+    for (int term = 0; term < 4; term++)
+        out[term] =
+            (term ? dot3(R[term - 1], load) : term_at(s, e, 0, emitted)) / (4 * M_PI * r * doppler);
+}
+
+/* Thickness and loading noise. */
+static void exact(const scene *s, int observer, double time, double parts[2])
+{
+    const double h = 5e-6;
+    parts[0] = parts[1] = 0;
+    for (int e = 0; e < EMITTERS; e++) {
+        for (int term = 0; term < 4; term++) {
+            for (int side = -1; side <= 1; side += 2) {
+                double x[3], found[4];
+                for (int k = 0; k < 3; k++)
+                    x[k] = OBSERVER_XYZ[observer][k] +
+                           (s->motion.observer_velocity[k] - s->medium.U0[k]) * time -
+                           (term == k + 1) * side * h;
+                potentials(s, e, x, time + (term == 0) * side * h / s->medium.c0, found);
+                parts[term > 0] += side * found[term] / (2 * h);
+            }
+        }
+    }
+}
+
+static radiator *create(scene *s)
+{
+    radiator *made = NULL;
+    scatter(s);
+    s->motion.earliest = START, s->motion.latest = START + SAMPLES * STEP;
+    assert_ok(radiator_create_moving(&s->medium, &s->motion, (double[3]){0}, 0.44, STEP, BLOCK,
+                                     OBSERVERS, OBSERVER_XYZ[0], &made));
+    return made;
+}
+
+static void check_scene(scene s)
+{
+    static float series[EMITTERS][4][SAMPLES];
+    double pressure[OBSERVERS][ROOM] = {{0}}, thickness[OBSERVERS][ROOM] = {{0}};
+    radiator *made = create(&s);
+    assert_true(SAMPLES + radiator_span(made) <= ROOM);
+    for (int e = 0; e < EMITTERS; e++)
+        for (int term = 0; term < 4; term++)
+            for (int i = 0; i < SAMPLES; i++)
+                series[e][term][i] = (float)term_at(&s, e, term, START + i * STEP);
+    for (int first = 0; first < SAMPLES; first += SAMPLES / 2) {
+        const emitter_block block = {EMITTERS, s.xyz[0], series[0][0] + first, SAMPLES,
+                                     START + first * STEP};
+        assert_ok(radiator_add_parts(made, &block, SAMPLES / 2, pressure[0] + first,
+                                     thickness[0] + first, ROOM));
+    }
+    for (int o = 0; o < OBSERVERS; o++) {
+        double error = 0, energy = 0, parts[2];
+        const int64_t centre = (SAMPLES + radiator_span(made)) / 2;
+        for (int64_t j = centre - 60; j < centre + 60; j += 3) {
+            exact(&s, o, START + (double)(j + radiator_lag(made, o)) * STEP, parts);
+            error +=
+                pow(pressure[o][j] - parts[0] - parts[1], 2) + pow(thickness[o][j] - parts[0], 2);
+            energy += pow(parts[0] + parts[1], 2) + pow(parts[0], 2);
+        }
+        assert_near(sqrt(error / energy), 0, 2e-6);
+    }
+    radiator_destroy(made);
+}
+
+static void fixed_points(void **state)
+{
+    (void)state;
+    check_scene((scene){.medium = {340}, .top = 0.4});
+    check_scene((scene){.medium = {340, .U0 = {120, -150, 60}}, .top = 0.4});
+}
+
+static void points_and_observers_in_flight(void **state)
+{
+    (void)state;
+    check_scene(
+        (scene){.medium = {340}, .motion = {{.velocity = {0, 90, 0}}, {0, 90, 0}}, .top = 0.4});
+    check_scene(
+        (scene){.medium = {340}, .motion = {.observer_velocity = {0, -20, 70}}, .top = 0.3});
+}
+
+static void rotating_points(void **state)
+{
+    (void)state;
+    const sonopod_motion spin = {{0.05, 0, 0.1}, {100, -50, 300}, {-20, 5, 0}};
+    check_scene((scene){.medium = {340, .U0 = {0, 30, 10}}, .motion = {spin}, .top = 0.2});
+}
+
+static void tones_have_the_power_of_their_signals(void **state)
+{
+    (void)state;
+    enum { BINS = 37 };
+    scene s = {.medium = {340, .U0 = {50, 0, -100}}};
+    radiator *made = create(&s);
+    static float amplitudes[EMITTERS][4][BINS];
+    for (int i = 0; i < EMITTERS * 4 * BINS; i++)
+        amplitudes[i / (4 * BINS)][i / BINS % 4][i % BINS] = i % 7 > 3 ? 1 : -1;
+    double complex spectrum[OBSERVERS][BINS] = {{0}};
+    const emitter_block block = {EMITTERS, s.xyz[0], amplitudes[0][0], .stride = BINS};
+    assert_ok(radiator_add_tones(made, &block, BINS, 300, 500, (double *)spectrum));
+    for (int b = 0; b < BINS; b += 12) {
+        const double omega = 300 + 500 * b;
+        for (int i = 0; i < EMITTERS * 4; i++) {
+            s.frequency[i / 4][i % 4] = omega / (2 * M_PI);
+            s.phase[i / 4][i % 4] = acos(amplitudes[i / 4][i % 4][b]);
+        }
+        double now[2], later[2];
+        exact(&s, 1, 0, now);
+        exact(&s, 1, M_PI / 2 / omega, later);
+        assert_near(cabs(spectrum[1][b]) / hypot(now[0] + now[1], later[0] + later[1]), 1, 1e-5);
+    }
+    radiator_destroy(made);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fixed_points), cmocka_unit_test(points_and_observers_in_flight),
+        cmocka_unit_test(rotating_points), cmocka_unit_test(tones_have_the_power_of_their_signals)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
