@@ -129,6 +129,13 @@ INLINE void take_moments(double near, double far, double offset, cell *to)
     }
 }
 
+INLINE void add_cell(cell *restrict to, const cell *restrict from)
+{
+#pragma omp simd
+    for (int m = 0; m < MOMENTS; m++)
+        to->moment[m] += from->moment[m];
+}
+
 INLINE void send_batch(const workspace *work, const batch *from, int64_t observer,
                        int first_half_step, int parts, cell *restrict cells)
 {
@@ -161,12 +168,9 @@ INLINE void send_batch(const workspace *work, const batch *from, int64_t observe
     }
     for (int h = 0; h < BATCH; h++) {
         cell *to = cells + (int64_t)index[h] * parts;
-#pragma omp simd
-        for (int m = 0; m < MOMENTS; m++) {
-            to[0].moment[m] += whole[h].moment[m];
-            if (parts == 2)
-                to[1].moment[m] += thickness[h].moment[m];
-        }
+        add_cell(to, whole + h);
+        if (parts == 2)
+            add_cell(to + 1, thickness + h);
     }
 }
 

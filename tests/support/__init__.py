@@ -1,0 +1,1 @@
+"""Records, references and measures that the tests and benchmarks share."""
