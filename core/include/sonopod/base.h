@@ -28,6 +28,16 @@ void sonopod_set_threads(int threads);
 /* Long work calls `report` on the calling thread, with `done` rising from 0 to 1. NULL ends it. */
 void sonopod_set_progress(void (*report)(const char *task, double done));
 
+/* How the recorder reaches the other ranks. Rank 0 alone writes files. */
+typedef struct {
+    int rank, size;
+    void *context;
+    /* Replace values[count] by their sum over the ranks, with the same bits on each. */
+    void (*sum)(void *context, double *values, int64_t count);
+    /* Join each rank's sizes[rank] bytes in rank order; `all` is used on rank 0 only. */
+    void (*gather)(void *context, const void *mine, const int64_t *sizes, void *all);
+} sonopod_ranks;
+
 #ifdef __cplusplus
 }
 #endif

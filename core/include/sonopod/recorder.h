@@ -10,16 +10,6 @@
 extern "C" {
 #endif
 
-/* How the recorder reaches the other ranks. Rank 0 alone writes files. */
-typedef struct {
-    int rank, size;
-    void *context;
-    /* Replace values[count] by their sum over the ranks, with the same bits on each. */
-    void (*sum)(void *context, double *values, int64_t count);
-    /* Join each rank's sizes[rank] bytes in rank order; `all` is used on rank 0 only. */
-    void (*gather)(void *context, const void *mine, const int64_t *sizes, void *all);
-} sonopod_ranks;
-
 typedef struct {
     double step;            /* the solver's present time step */
     double fmax;            /* highest frequency kept, at most 0.4 / step; 0 means that limit */
@@ -46,6 +36,7 @@ typedef struct {
     double ratio;        /* float32 p, rho and U at every step, over `bytes` */
     double band_error;   /* worst third-octave error at the sentinels, dB */
     double field_error;  /* worst relative error of the fields and their derivatives */
+    const char *notice;  /* why settings.resume was not continued, if it was not */
 } sonopod_recorder_report;
 
 typedef struct sonopod_recorder sonopod_recorder;

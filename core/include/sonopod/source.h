@@ -58,6 +58,10 @@ struct sonopod_source {
 /* Accepts NULL. */
 void sonopod_source_close(sonopod_source *source);
 
+/* `uneven` at a uniform step, its longest, low-pass filtered as the recorder does. It must stay
+ * open as long as the result. */
+sonopod_status sonopod_source_resample(sonopod_source *uneven, sonopod_source **uniform);
+
 /* The samples of `source` whose times lie in [start, end]; either bound may be infinite. */
 sonopod_status sonopod_source_range(const sonopod_source *source, double start, double end,
                                     int64_t *first, int64_t *count);

@@ -1,4 +1,6 @@
-#include "sonopod/source.h"
+#include "signal/source.h"
+
+#include <math.h>
 
 #include "base/base.h"
 
@@ -14,9 +16,12 @@ void sonopod_source_close(sonopod_source *source)
         source->close(source);
 }
 
-static double time_of(const sonopod_source *source, int64_t sample)
+double source_longest_step(const sonopod_source *source)
 {
-    return source->times ? source->times[sample] : source->start + (double)sample * source->step;
+    double longest = source->times && source->samples > 1 ? 0 : source->step;
+    for (int64_t i = 1; source->times && i < source->samples; i++)
+        longest = fmax(longest, source->times[i] - source->times[i - 1]);
+    return longest;
 }
 
 static int64_t samples_before(const sonopod_source *source, double time)
@@ -24,7 +29,7 @@ static int64_t samples_before(const sonopod_source *source, double time)
     int64_t low = 0, high = source->samples;
     while (low < high) {
         const int64_t middle = low + (high - low) / 2;
-        if (time_of(source, middle) < time)
+        if (source_time(source, middle) < time)
             low = middle + 1;
         else
             high = middle;
@@ -40,6 +45,6 @@ sonopod_status sonopod_source_range(const sonopod_source *source, double start, 
     *count = samples_before(source, end + rounding) - *first;
     if (*count < 1)
         return FAIL(SONOPOD_BAD_INPUT, "no sample lies between %g and %g s; they span %g to %g s",
-                    start, end, time_of(source, 0), time_of(source, source->samples - 1));
+                    start, end, source_time(source, 0), source_time(source, source->samples - 1));
     return SONOPOD_OK;
 }

@@ -1,0 +1,100 @@
+#include "acoustics/whitening.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+
+#include "signal/window.h"
+
+/* A force radiates a third of the power of an equal mass term. */
+#define LOADING_WEIGHT 0.625F
+
+/* The highest wavenumber alone would give too little weight to errors that add up at low ones. */
+static double kernel(const double *a, const double *b, wavenumbers range)
+{
+    const double d[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]}, square = dot3(d, d);
+    double sum = 0, k = range.highest;
+    for (int j = 0; j < 3; j++, k /= 4)
+        sum += sinc(sqrt((k * k + range.lowest * range.lowest) * square));
+    return sum / 3;
+}
+
+sonopod_status whitening_choose(const double *centres, const int64_t *faces, int count,
+                                wavenumbers range, uint8_t *pivots, int *rank)
+{
+    pool memory = {0};
+    double *matrix = NEW(&memory, (int64_t)count * count, double), work[2 * MAX_TILE_FACES];
+    TRY(pool_status(&memory));
+    for (int i = 0; i < count; i++)
+        for (int j = i; j < count; j++)
+            matrix[i * count + j] = kernel(centres + 3 * faces[i], centres + 3 * faces[j], range);
+    lapack_int order[MAX_TILE_FACES], found = 0;
+    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, matrix, count, order, &found,
+                        tune("CHOL", 1e-9), work);
+    for (int i = 0; i < found; i++)
+        pivots[i] = (uint8_t)(order[i] - 1);
+    *rank = (int)found;
+    pool_free(&memory);
+    return SONOPOD_OK;
+}
+
+static sonopod_status factor_rows(const whitening *self, double *rows, double *leading)
+{
+    const int rank = self->rank;
+    for (int64_t i = 0; i < rank; i++)
+        cblas_dcopy(rank, rows + (int64_t)self->pivots[i] * rank, 1, leading + i * rank, 1);
+    /* The upper triangle by columns is the lower one by rows. */
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', rank, leading, rank))
+        return FAIL(SONOPOD_BAD_FILE, "a tile's equivalent sources are not independent");
+    cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, self->faces, rank,
+                1, leading, rank, rows, rank);
+    for (int i = 0; i < self->faces * rank; i++)
+        self->factor[i] = (float)rows[i];
+    for (int i = 0; i < rank; i++)
+        for (int j = 0; j < rank; j++)
+            self->factor[self->pivots[i] * rank + j] = self->leading[i * rank + j] =
+                j <= i ? (float)leading[i * rank + j] : 0;
+    return SONOPOD_OK;
+}
+
+sonopod_status whitening_factor(pool *memory, const double *centres, const int64_t *faces,
+                                wavenumbers range, whitening *self)
+{
+    const int64_t rank = self->rank;
+    pool scratch = {0};
+    double *rows = NEW(&scratch, self->faces * rank, double);
+    double *leading = NEW(&scratch, rank * rank, double);
+    self->factor = NEW(memory, self->faces * rank, float);
+    self->leading = NEW(memory, rank * rank, float);
+    scratch.failed |= memory->failed;
+    sonopod_status status = pool_status(&scratch);
+    if (!status) {
+        for (int i = 0; i < self->faces; i++)
+            for (int j = 0; j < rank; j++)
+                rows[i * rank + j] =
+                    kernel(centres + 3 * faces[i], centres + 3 * faces[self->pivots[j]], range);
+        status = factor_rows(self, rows, leading);
+    }
+    pool_free(&scratch);
+    return status;
+}
+
+static void scale_loading(float *series, int points, int count, float factor)
+{
+    for (int64_t i = 0; i < points; i++)
+        cblas_sscal(3 * count, factor, series + (4 * i + 1) * count, 1);
+}
+
+void whiten(const whitening *self, const float *sources, int count, float *whitened)
+{
+    cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, self->rank, 4 * count, self->faces, 1,
+                self->factor, self->rank, sources, 4 * count, 0, whitened, 4 * count);
+    scale_loading(whitened, self->rank, count, LOADING_WEIGHT);
+}
+
+void unwhiten(const whitening *self, float *series, int count)
+{
+    scale_loading(series, self->rank, count, 1 / LOADING_WEIGHT);
+    cblas_strsm(CblasRowMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit, self->rank,
+                4 * count, 1, self->leading, self->rank, series, 4 * count);
+}

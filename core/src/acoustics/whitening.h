@@ -1,0 +1,34 @@
+/* What a tile radiates.
+ *
+ * Sources q on its faces radiate the power q' K q, summed over directions, with the kernel
+ * K = sinc(k |ya - yb|). Pivoted Cholesky gives K = L L', so L' q has an error norm that is heard.
+ * Its pivots are a few faces, the equivalent sources, that can radiate like the whole tile. */
+#pragma once
+
+#include "surface/tiles.h"
+
+/* The wavenumbers that the kernel covers, in 1/m. */
+typedef struct {
+    double lowest, highest;
+} wavenumbers;
+
+typedef struct {
+    int faces, rank;
+    const uint8_t *pivots; /* [rank], places within the tile */
+    float *factor;         /* L [faces][rank] */
+    float *leading;        /* its rows at the pivots, which are lower triangular [rank][rank] */
+} whitening;
+
+/* Fills pivots [count] for the faces [count] of a tile, and says how many are needed. */
+sonopod_status whitening_choose(const double *centres, const int64_t *faces, int count,
+                                wavenumbers range, uint8_t *pivots, int *rank);
+
+/* Computes the factors from self's faces, rank and pivots. */
+sonopod_status whitening_factor(pool *memory, const double *centres, const int64_t *faces,
+                                wavenumbers range, whitening *self);
+
+/* sources [faces][4][count] to whitened [rank][4][count] */
+void whiten(const whitening *self, const float *sources, int count, float *whitened);
+
+/* In place: whitened [rank][4][count] to the equivalent sources. */
+void unwhiten(const whitening *self, float *series, int count);

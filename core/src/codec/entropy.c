@@ -1,0 +1,306 @@
+/* Each magnitude is coded by rANS (Duda 2013) under Student's t distribution, whose scale is
+ * predicted from the row so far and the rows above. Signs and low bits go raw into a second stream.
+ * The prediction uses only IEEE operations that round alike on every machine. */
+#include "codec/entropy.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SYMBOLS = 24,
+    ESCAPE = SYMBOLS - 1,
+    PRECISION = 15,
+    LOWEST_OCTAVE = -7,                       /* of the expected magnitude */
+    PLAIN_CONTEXTS = 4 * (2 - LOWEST_OCTAVE), /* four per octave, up to a magnitude of 4 */
+    CONTEXTS = PLAIN_CONTEXTS + 4,            /* above that, low bits are shifted out */
+    STATE_LOW = 1 << 16,
+    GUESSES = 64,
+    CHUNK = 16 /* a row's trailing zeros are left out, in these units */
+};
+
+static uint16_t starts[CONTEXTS][SYMBOLS + 1];
+static uint8_t guesses[CONTEXTS][GUESSES]; /* the first symbol in each part of the range */
+
+/* The chance that |t| < x, where the mean of |t| is 1. */
+static double student(double x)
+{
+    const int nu = tune("NU", 6);
+    x *= nu == 4 ? 1 : nu == 6 ? 0.9186 : nu == 8 ? 0.8839 : 0.8496;
+    const double c = nu / (nu + x * x);
+    double sum = 0, term = 1;
+    for (int k = 0; k < nu / 2; k++) {
+        sum += term;
+        term *= c * (2 * k + 1) / (2 * k + 2);
+    }
+    return sum * x / sqrt(nu + x * x);
+}
+
+/* The scale at which the rounded magnitude has this mean. */
+static double scale_for(double mean)
+{
+    double low = 0, high = 2 * mean + 1;
+    for (int i = 0; i < 16; i++) {
+        const double middle = (low + high) / 2;
+        double sum = 0;
+        for (int k = 0; k < 32; k++)
+            sum += 1 - student((k + 0.5) / middle);
+        *(sum < mean ? &low : &high) = middle;
+    }
+    return low;
+}
+
+static void make_tables(void)
+{
+    for (int context = 0; context < CONTEXTS; context++) {
+        const int shifted = context >= PLAIN_CONTEXTS;
+        const double mean =
+            ldexp(1.125 + 0.25 * (context % 4), shifted ? 1 : context / 4 + LOWEST_OCTAVE);
+        const double scale = shifted ? mean : scale_for(mean), edge = shifted ? 0.125 : 0.5;
+        for (int s = 1; s < SYMBOLS; s++)
+            starts[context][s] =
+                (uint16_t)(s + (int)(student((s - edge) / scale) * ((1 << PRECISION) - SYMBOLS)));
+        starts[context][SYMBOLS] = 1 << PRECISION;
+        for (int part = 0, s = 0; part < GUESSES; part++) {
+            while (starts[context][s + 1] <= part * (1 << PRECISION) / GUESSES)
+                s++;
+            guesses[context][part] = (uint8_t)s;
+        }
+    }
+}
+
+static void need_tables(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_tables);
+}
+
+typedef struct {
+    float above[MAX_CODED_SIDE + 2], profile[MAX_CODED_SIDE], inverse[MAX_CODED_SIDE];
+    float magnitudes[MAX_CODED_SIDE];
+    float slow, recent;
+} expectation;
+
+static void expect_start(expectation *self, int columns)
+{
+    for (int i = 0; i < columns + 2; i++)
+        self->above[i] = 0;
+}
+
+static void expect_row(expectation *self, int length)
+{
+    const float side = tune("SIDE", 0.25), prior = tune("PRIOR", 0.06);
+    for (int i = 0; i < length; i++)
+        self->profile[i] = (self->above[i] + self->above[i + 2]) * side +
+                           self->above[i + 1] * (1 - 2 * side) + prior;
+    float mean = self->slow = self->recent = self->above[1] + prior;
+    const float rate = tune("SLOW", 1. / 16), mix = tune("MIX", 0.75);
+    for (int i = 0; i < length; i++) {
+        self->inverse[i] = mix * self->profile[i] / mean;
+        mean = mean * (1 - rate) + self->profile[i] * rate;
+    }
+}
+
+static void expect_next_row(expectation *self, int row, int length, int columns)
+{
+    const float rate = fmaxf(tune("DOWN", 0.125), 1.0F / (float)(row + 1));
+    for (int i = 0; i < columns; i++)
+        self->above[i + 1] = self->above[i + 1] * (1 - rate) +
+                             ((i < length ? self->magnitudes[i] : 0) + 0x1p-20F) * rate;
+}
+
+/* Returns the context, and sets how many low bits go raw. */
+static inline int expect(const expectation *self, int column, int *shift)
+{
+    const float expected = self->slow * self->inverse[column] +
+                           self->recent * (float)(1 - tune("MIX", 0.75)) +
+                           (float)tune("FLOOR", 0x1p-6);
+    uint32_t word = 0;
+    memcpy(&word, &expected, sizeof word);
+    const int level = (int)(word >> 21) - 4 * (127 + LOWEST_OCTAVE);
+    *shift = level < PLAIN_CONTEXTS ? 0 : (int)min64((level - PLAIN_CONTEXTS) / 4 + 1, 28);
+    return level < PLAIN_CONTEXTS ? level : PLAIN_CONTEXTS + level % 4;
+}
+
+static inline void observe(expectation *self, int column, uint32_t magnitude)
+{
+    const float value = self->magnitudes[column] = (float)magnitude + 0x1p-20F;
+    const float slow = tune("SLOW", 1. / 16), fast = tune("FAST", 0.25);
+    self->slow = self->slow * (1 - slow) + value * slow;
+    self->recent = self->recent * (1 - fast) + value * fast;
+}
+
+typedef struct {
+    uint32_t *symbols; /* start << 16 | frequency */
+    int64_t count;
+    uint8_t *raw;
+    uint64_t held;
+    int held_bits;
+} writer;
+
+/* Up to 32 bits. */
+static inline void put_bits(writer *out, uint64_t value, int count)
+{
+    out->held |= value << out->held_bits;
+    out->held_bits += count;
+    memcpy(out->raw, &out->held, sizeof out->held);
+    out->raw += out->held_bits >> 3;
+    out->held >>= out->held_bits & ~7;
+    out->held_bits &= 7;
+}
+
+static void put_row(writer *to, expectation *model, const int32_t *values, int length)
+{
+    writer out = *to;
+    expect_row(model, length);
+    for (int i = 0; i < length; i++) {
+        int shift = 0;
+        const uint16_t *start = starts[expect(model, i, &shift)];
+        const uint32_t magnitude = (uint32_t)abs(values[i]), high = magnitude >> shift;
+        const uint32_t symbol = high < ESCAPE ? high : ESCAPE;
+        out.symbols[out.count++] =
+            (uint32_t)start[symbol] << 16 | (uint32_t)(start[symbol + 1] - start[symbol]);
+        if (symbol == ESCAPE) {
+            const int width = 31 - __builtin_clz(high - ESCAPE + 1);
+            put_bits(&out, (uint64_t)width, 5);
+            put_bits(&out, high - ESCAPE + 1 - (1U << width), width);
+        }
+        put_bits(&out, (magnitude - (high << shift)) | (uint32_t)(values[i] < 0) << shift,
+                 shift + (magnitude != 0));
+        observe(model, i, magnitude);
+    }
+    *to = out;
+}
+
+/* rANS runs backwards. Its 16-bit words replace the symbols from the end; returns the first. */
+static uint8_t *encode_symbols(writer *out)
+{
+    uint8_t *next = (uint8_t *)(out->symbols + out->count + 2);
+    uint32_t state = STATE_LOW;
+    for (int64_t i = out->count - 1; i >= 0; i--) {
+        const uint32_t start = out->symbols[i] >> 16, frequency = out->symbols[i] & 0xFFFF;
+        const int spill = state >> (32 - PRECISION) >= frequency;
+        memcpy(next - 2, &state, 2);
+        next -= spill ? 2 : 0;
+        state >>= spill ? 16 : 0;
+        state = (state / frequency << PRECISION) + state % frequency + start;
+    }
+    return memcpy(next - sizeof state, &state, sizeof state);
+}
+
+void put_matrix(bytes *out, const int32_t *values, int rows, int columns)
+{
+    int32_t chunks[MAX_CODED_SIDE];
+    int used = 0;
+    int64_t most = rows + 4;
+    for (int row = 0; row < rows; row++) {
+        int length = columns;
+        while (length > 0 && values[(int64_t)row * columns + length - 1] == 0)
+            length--;
+        chunks[row] = (length + CHUNK - 1) / CHUNK;
+        most += (int64_t)chunks[row] * CHUNK;
+        used = length > 0 ? row + 1 : used;
+    }
+    put_count(out, used);
+    if (used == 0)
+        return;
+    need_tables();
+    uint32_t *symbols = malloc((size_t)most * (sizeof(uint32_t) + 5));
+    if (!symbols) {
+        out->failed = 1;
+        return;
+    }
+    uint8_t *raw = (uint8_t *)(symbols + most);
+    writer stream = {.symbols = symbols, .raw = raw};
+    expectation model;
+    expect_start(&model, used);
+    put_row(&stream, &model, chunks, used);
+    expect_start(&model, columns);
+    for (int row = 0; row < used; row++) {
+        const int length = (int)min64(columns, (int64_t)chunks[row] * CHUNK);
+        put_row(&stream, &model, values + (int64_t)row * columns, length);
+        expect_next_row(&model, row, length, columns);
+    }
+    const uint8_t *words = encode_symbols(&stream);
+    put_block(out, words, (uint8_t *)(symbols + stream.count + 2) - words);
+    put_block(out, raw, stream.raw - raw + (stream.held_bits > 0));
+    free(symbols);
+}
+
+/* Past their ends both streams give zeros, and the final state shows the damage. */
+typedef struct {
+    cursor words, raw;
+    uint32_t state;
+    int64_t word_at, bit_at;
+} reader;
+
+static inline uint64_t peek(const cursor *from, int64_t at)
+{
+    uint64_t value = 0;
+    if (at + 8 <= from->left)
+        memcpy(&value, from->next + at, 8);
+    else
+        for (int64_t i = at; i < from->left; i++)
+            value |= (uint64_t)from->next[i] << 8 * (i - at);
+    return value;
+}
+
+static inline uint32_t get_bits(reader *in, int count)
+{
+    const uint64_t value = peek(&in->raw, in->bit_at >> 3) >> (in->bit_at & 7);
+    in->bit_at += count;
+    return (uint32_t)(value & (((uint64_t)1 << count) - 1));
+}
+
+static void get_row(reader *from, expectation *model, int32_t *values, int length)
+{
+    reader in = *from;
+    expect_row(model, length);
+    for (int i = 0; i < length; i++) {
+        int shift = 0;
+        const int context = expect(model, i, &shift);
+        const uint16_t *start = starts[context];
+        const uint32_t slot = in.state % (1 << PRECISION);
+        uint32_t high = guesses[context][slot / ((1 << PRECISION) / GUESSES)];
+        while (start[high + 1] <= slot)
+            high++;
+        in.state = (uint32_t)(start[high + 1] - start[high]) * (in.state >> PRECISION) + slot -
+                   start[high];
+        const uint32_t refilled = in.state << 16 | (uint16_t)peek(&in.words, in.word_at);
+        in.word_at += in.state < STATE_LOW ? 2 : 0;
+        in.state = in.state < STATE_LOW ? refilled : in.state;
+        if (high == ESCAPE) {
+            const int width = (int)get_bits(&in, 5);
+            high += (1U << width) + get_bits(&in, width) - 1;
+        }
+        const uint32_t magnitude = (high << shift | get_bits(&in, shift)) & INT32_MAX;
+        const int32_t negative = (int32_t)get_bits(&in, magnitude != 0);
+        values[i] = ((int32_t)magnitude ^ -negative) + negative;
+        observe(model, i, magnitude);
+    }
+    *from = in;
+}
+
+void get_matrix(cursor *in, int32_t *values, int rows, int columns)
+{
+    memset(values, 0, (size_t)rows * (size_t)columns * sizeof(int32_t));
+    const int used = (int)get_count(in, rows);
+    if (used == 0)
+        return;
+    need_tables();
+    reader stream = {.words = get_block(in), .word_at = sizeof stream.state};
+    stream.raw = get_block(in);
+    stream.state = (uint32_t)peek(&stream.words, 0);
+    int32_t chunks[MAX_CODED_SIDE];
+    expectation model;
+    expect_start(&model, used);
+    get_row(&stream, &model, chunks, used);
+    expect_start(&model, columns);
+    for (int row = 0; row < used; row++) {
+        const int length = (int)min64(columns, max64(chunks[row], 0) * CHUNK);
+        get_row(&stream, &model, values + (int64_t)row * columns, length);
+        expect_next_row(&model, row, length, columns);
+    }
+    in->failed |= stream.state != STATE_LOW || stream.word_at != stream.words.left;
+}

@@ -1,0 +1,38 @@
+/* Third-octave levels and their errors, as the far-field promise defines them. */
+#pragma once
+
+#include "signal/fft.h"
+
+enum { MAX_BANDS = 32 };
+
+/* Band i spans edges[i] to edges[i + 1], as a share of the sample rate. */
+typedef struct {
+    int count;
+    double edges[MAX_BANDS + 1];
+} band_set;
+
+/* The bands around 1000 * 2^(n/3) Hz from `lowest` (a share of the rate) up, cut at fmax. */
+band_set third_octaves(double step, double lowest, double fmax);
+
+/* Power spectra of stretches of one length, under one Kaiser window. */
+typedef struct {
+    int64_t length, padded, bins; /* bin b is at b / padded of the sample rate */
+    double *taper, *in, taper_sum;
+    fftw_complex *out;
+    fftw_plan plan;
+} periodogram;
+
+void periodogram_init(pool *memory, int64_t length, double beta, periodogram *self);
+
+/* Adds the density of signal [length], less its mean, to density [bins]. White noise has its
+ * variance in every bin. */
+void periodogram_add(periodogram *self, const double *signal, double *density);
+
+/* The variance between two frequencies, as shares of the sample rate. */
+double band_power(const periodogram *self, const double *density, double low, double high);
+
+/* The worst level error in dB of got against want, both [signals][samples] and free of spherical
+ * spreading. It counts bands within 60 dB of the loudest, and signals within 20 dB of a band's
+ * mean. */
+sonopod_status worst_band_error(const double *got, const double *want, int64_t signals,
+                                int64_t samples, double step, double fmax, double *decibels);

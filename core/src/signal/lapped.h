@@ -1,0 +1,53 @@
+/* The lapped transform in time (an MDCT), in its two orthogonal steps: fold the samples around
+ * each boundary between windows, then take a DCT-IV of each window, backwards in time. A record's
+ * two ends are boundaries without a fold. The transform sees the samples mirrored oddly at the
+ * start, where the reference has made them zero, and evenly at the end: neither makes a jump. */
+#pragma once
+
+#include "signal/fft.h"
+
+enum { MAX_WINDOW = 2048 };
+
+typedef struct {
+    int64_t first;
+    int samples;
+    int left, right; /* samples folded on each side of its two boundaries */
+} window;
+
+/* The number of coefficients: an odd window repeats its last sample. Bin b is at
+ * (b + 1/2) / (2 bins) of the sample rate. */
+static inline int window_bins(const window *span)
+{
+    return span->samples + span->samples % 2;
+}
+
+/* Sample j after a boundary and sample j before it turn by an angle with this cosine and sine. */
+typedef struct {
+    int radius;
+    float cosine[MAX_WINDOW / 2], sine[MAX_WINDOW / 2];
+} fold;
+
+/* Kaiser-Bessel-derived. Made once and shared, like the transforms; NULL if memory runs out. */
+const fold *fold_for(int radius);
+
+/* In place; `after` is the first row past the boundary, in rows of `channels`. */
+void fold_rows(const fold *self, float *after, int64_t channels);
+
+/* The inverse, on one series. */
+void unfold_series(const fold *self, float *after);
+
+typedef struct {
+    int length; /* even */
+    fftwf_plan plan;
+    float before[2][MAX_WINDOW / 2], after[2][MAX_WINDOW / 2]; /* twiddles: real, imaginary */
+} cosine_transform;
+
+const cosine_transform *cosine_for(int length);
+
+/* In place, on `count` series that lie `stride` apart. */
+void to_bins(const cosine_transform *self, float *series, int64_t count, int64_t stride);
+void to_samples(const cosine_transform *self, float *series, int64_t count, int64_t stride);
+
+/* to[column][row] = from[row][column] */
+void transpose(const float *from, int64_t from_stride, int64_t rows, int64_t columns, float *to,
+               int64_t to_stride);

@@ -1,0 +1,338 @@
+#include "signal/resampler.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "signal/kriging.h"
+#include "signal/predict.h"
+#include "signal/window.h"
+
+/* Lengths count "mids", the samples at twice the output rate. */
+enum {
+    SHORT_HALF = 7, /* the first filter's reach */
+    LONG_HALF = 72, /* the second's */
+    OPEN_MIDS = 32, /* mids that may have weights pending */
+    OUTPUT_BATCH = 8,
+    PREDICTED = SHORT_HALF + LONG_HALF + 2,
+    MID_ROWS = 2 * LONG_HALF + 2 * OUTPUT_BATCH + 2 * OPEN_MIDS,
+    LONGEST_STEP = 100000 /* in outputs */
+};
+
+struct resampler {
+    pool memory;
+    team ranks;
+    int64_t channels;
+    double step;
+
+    struct progress {
+        double origin, times[RAW_ROWS]; /* input i is in slot i % RAW_ROWS; times from the origin */
+        int64_t inputs, outputs;
+        int64_t filtering;              /* 0 while the input passes untouched */
+        int64_t first_input, intervals; /* the filter has covered this input to input `intervals` */
+        int64_t base;                   /* the mid in row 0 */
+        int64_t known, open;            /* mids from `known` up to `open` are final */
+        int64_t started;                /* the mids before the record have been predicted */
+    } at;
+    float *raw;     /* [RAW_ROWS][channels] */
+    float *mids;    /* [rows][channels] */
+    float *outputs; /* [OUTPUT_BATCH][channels] */
+    int64_t rows;
+
+    int64_t pending_intervals, touched;
+    double pending[OPEN_MIDS][RAW_ROWS]; /* weights of the inputs in the mids from `open` on */
+    float taps[OUTPUT_BATCH][2 * LONG_HALF + 2 * OUTPUT_BATCH];
+    kriging between;
+};
+
+int64_t resampler_bytes(int64_t channels)
+{
+    return (RAW_ROWS + MID_ROWS + OUTPUT_BATCH) * channels * (int64_t)sizeof(float);
+}
+
+static sonopod_status allocate(const resampler *like, int64_t rows, resampler **created)
+{
+    pool memory = {0};
+    resampler *self = pool_copy(&memory, like, 1, sizeof *like);
+    if (self) {
+        self->rows = rows;
+        self->raw = NEW(&memory, RAW_ROWS * like->channels, float);
+        self->mids = NEW(&memory, rows * like->channels, float);
+        self->outputs = NEW(&memory, OUTPUT_BATCH * like->channels, float);
+        self->memory = memory;
+    }
+    const sonopod_status status = team_agree(like->ranks, pool_status(&memory));
+    if (status)
+        pool_free(&memory);
+    *created = status ? NULL : self;
+    return status;
+}
+
+/* The inputs that passed untouched give the filter its history. */
+static void start_filtering(struct progress *at)
+{
+    at->filtering = 1;
+    at->intervals = at->first_input = max64(0, at->inputs - RAW_ROWS);
+    at->known = 2 * at->first_input + SHORT_HALF;
+    at->open = 2 * at->first_input - SHORT_HALF;
+    at->base = min64(2 * at->outputs - LONG_HALF, at->open);
+}
+
+sonopod_status resampler_create(int64_t channels, double step, int filter, team ranks,
+                                resampler **created)
+{
+    resampler shape = {.ranks = ranks, .channels = channels, .step = step};
+    if (filter)
+        start_filtering(&shape.at);
+    double taps[2 * LONG_HALF + 1], gain = 0;
+    for (int i = -LONG_HALF; i <= LONG_HALF; i++)
+        gain += taps[i + LONG_HALF] = sinc(0.46 * M_PI * i) * kaiser(9, (double)i / LONG_HALF);
+    for (int n = 0; n < OUTPUT_BATCH; n++)
+        for (int i = 0; i <= 2 * LONG_HALF; i++)
+            shape.taps[n][2 * n + i] = (float)(taps[i] / gain);
+    return allocate(&shape, MID_ROWS, created);
+}
+
+void resampler_destroy(resampler *self)
+{
+    if (self)
+        pool_free(&self->memory);
+}
+
+float *resampler_input(resampler *self)
+{
+    return self->raw + self->at.inputs % RAW_ROWS * self->channels;
+}
+
+static float *mid_row(const resampler *self, int64_t mid)
+{
+    return self->mids + (mid - self->at.base) * self->channels;
+}
+
+/* In mids. */
+static double input_time(const resampler *self, int64_t input)
+{
+    return self->at.times[input % RAW_ROWS] * 2 / self->step;
+}
+
+/* The second filter: emits the outputs up to `end`, then drops the mids that are done with. */
+static sonopod_status decimate(resampler *self, int64_t end, row_sink sink, void *context)
+{
+    const int channels = (int)self->channels;
+    struct progress *at = &self->at;
+    while (at->outputs < end) {
+        const int count = (int)min64(OUTPUT_BATCH, end - at->outputs);
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, channels,
+                    2 * LONG_HALF + 2 * count - 1, 1, self->taps[0],
+                    2 * LONG_HALF + 2 * OUTPUT_BATCH, mid_row(self, 2 * at->outputs - LONG_HALF),
+                    channels, 0, self->outputs, channels);
+        at->outputs += count;
+        for (int64_t n = 0; n < count; n++)
+            TRY(sink(context, self->outputs + n * channels));
+    }
+    return SONOPOD_OK;
+}
+
+static void make_room(resampler *self)
+{
+    struct progress *at = &self->at;
+    if (at->open + OPEN_MIDS <= at->base + self->rows)
+        return;
+    const int64_t base = min64(2 * at->outputs - LONG_HALF, at->open);
+    const int64_t kept = min64(at->open + 2 * SHORT_HALF, at->base + self->rows) - base;
+    const size_t row = (size_t)self->channels * sizeof(float);
+    memmove(self->mids, mid_row(self, base), (size_t)kept * row);
+    memset(self->mids + kept * self->channels, 0, (size_t)(self->rows - kept) * row);
+    at->base = base;
+    at->known = max64(at->known, base);
+}
+
+/* Predicts the mids ahead of the known ones, if that is still to do, and `after` behind them. */
+static sonopod_status predict(resampler *self, int64_t after)
+{
+    struct progress *at = &self->at;
+    const sample_view known = {mid_row(self, at->known), at->open - at->known, self->channels,
+                               self->channels, 1};
+    predictor fitted;
+    TRY(predictor_fit_pooled(&known, self->ranks, &fitted));
+    predictor_extend(&fitted, &known, at->started ? 0 : at->known - at->base, after);
+    at->started = 1;
+    return SONOPOD_OK;
+}
+
+static void apply_pending(resampler *self)
+{
+    float weights[OPEN_MIDS][RAW_ROWS];
+    for (int64_t m = 0; m < self->touched; m++)
+        for (int i = 0; i < RAW_ROWS; i++)
+            weights[m][i] = (float)self->pending[m][i];
+    const int channels = (int)self->channels;
+    if (self->touched > 0)
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)self->touched, channels,
+                    (int)min64(RAW_ROWS, self->at.inputs), 1, weights[0], RAW_ROWS, self->raw,
+                    channels, 1, mid_row(self, self->at.open), channels);
+    memset(self->pending, 0, sizeof self->pending);
+    self->touched = self->pending_intervals = 0;
+}
+
+/* Closes the mids that no input after `covered` can reach, and emits what they allow. */
+static sonopod_status flush(resampler *self, double covered, row_sink sink, void *context)
+{
+    struct progress *at = &self->at;
+    apply_pending(self);
+    at->open = max64(at->open, (int64_t)floor(covered + 1e-6) - SHORT_HALF + 1);
+    if (!at->started && at->open - at->known >= LONG_HALF)
+        TRY(predict(self, 0));
+    const int64_t ready = (at->open - LONG_HALF + 1) / 2;
+    if (at->started && ready - at->outputs >= OUTPUT_BATCH)
+        TRY(decimate(self, ready, sink, context));
+    make_room(self);
+    return SONOPOD_OK;
+}
+
+/* The first filter over [from, to]: the kernel times the interpolated signal, by quadrature. */
+static void add_weights(resampler *self, double from, double to, int64_t first_input)
+{
+    const kriging *between = &self->between;
+    const int64_t end = (int64_t)ceil(to) + SHORT_HALF;
+    for (int64_t m = self->at.open; m < end; m++) {
+        double weights[STENCIL] = {0};
+        for (int g = 0; g < QUADRATURE; g++) {
+            /* The window is Barnett's exponential of a semicircle, a cheaper twin of Kaiser's. */
+            const double lag = (double)m - from - quadrature_nodes[g] * (to - from);
+            const double inside = 1 - lag * lag / (SHORT_HALF * SHORT_HALF);
+            if (inside <= 0)
+                continue;
+            const double kernel = quadrature_weights[g] * (to - from) * sinc(M_PI * lag) *
+                                  exp(11 * (sqrt(inside) - 1));
+            for (int i = 0; i < between->count; i++)
+                weights[i] += kernel * between->weights[g][i];
+        }
+        for (int i = 0; i < between->count; i++)
+            self->pending[m - self->at.open][(first_input + i) % RAW_ROWS] += weights[i];
+    }
+    self->touched = end - self->at.open;
+}
+
+/* Covers the intervals up to input `last`. Near the record's ends the stencil shrinks on both
+ * sides, since a lopsided one magnifies noise. */
+static sonopod_status cover(resampler *self, int64_t last, row_sink sink, void *context)
+{
+    struct progress *at = &self->at;
+    for (; at->intervals < last; at->intervals++) {
+        const int64_t i = at->intervals;
+        const int64_t half =
+            max64(2, min64(STENCIL / 2, min64(i + 1 - at->first_input, at->inputs - 1 - i)));
+        const int64_t first = max64(at->first_input, i + 1 - half);
+        const int count = (int)(min64(at->inputs, i + 1 + half) - first);
+        double times[STENCIL];
+        for (int j = 0; j < count; j++)
+            times[j] = input_time(self, first + j);
+        const double start = input_time(self, i), length = input_time(self, i + 1) - start;
+        const int pieces = (int)ceil(length / 2.5);
+        for (int piece = 0; piece < pieces; piece++) {
+            const double from = start + length * piece / pieces, to = from + length / pieces;
+            if (ceil(to) + SHORT_HALF > (double)(at->open + OPEN_MIDS))
+                TRY(flush(self, from, sink, context));
+            kriging_solve(&self->between, times, count, from, to, KEPT_PERCENT / 200.0);
+            add_weights(self, from, to, first);
+        }
+        if (++self->pending_intervals >= RAW_ROWS - STENCIL)
+            TRY(flush(self, start + length, sink, context));
+    }
+    return SONOPOD_OK;
+}
+
+sonopod_status resampler_admits(const resampler *self, double time)
+{
+    const struct progress *at = &self->at;
+    if (!isfinite(time))
+        return FAIL(SONOPOD_BAD_INPUT, "a sample's time is %g", time);
+    const double step = time - at->origin - at->times[(at->inputs + RAW_ROWS - 1) % RAW_ROWS];
+    if (at->inputs > 0 && !(step > 1e-9 * self->step && step < LONGEST_STEP * self->step))
+        return FAIL(SONOPOD_BAD_INPUT, "the sample at %.12g s comes %g s after the one before",
+                    time, step);
+    return SONOPOD_OK;
+}
+
+sonopod_status resampler_push(resampler *self, double time, row_sink sink, void *context)
+{
+    struct progress *at = &self->at;
+    const float *row = resampler_input(self);
+    if (at->inputs == 0)
+        at->origin = time;
+    const double elapsed = time - at->origin;
+    at->times[at->inputs++ % RAW_ROWS] = elapsed;
+    if (!at->filtering) {
+        if (fabs(elapsed / self->step - (double)at->outputs) < 1e-4) {
+            at->outputs++;
+            return sink(context, row);
+        }
+        start_filtering(at);
+    }
+    return cover(self, at->inputs - STENCIL / 2, sink, context);
+}
+
+/* A record shorter than the first filter has no final mid; its mean stands for all of it. */
+static void hold_mean(resampler *self)
+{
+    struct progress *at = &self->at;
+    const int64_t inputs = min64(RAW_ROWS, at->inputs);
+    at->open = at->known + 1;
+    float *mean = mid_row(self, at->known);
+    memset(mean, 0, (size_t)self->channels * sizeof(float));
+    for (int64_t i = 0; i < inputs; i++)
+        cblas_saxpy((int)self->channels, 1.0F / (float)inputs, self->raw + i * self->channels, 1,
+                    mean, 1);
+}
+
+static sonopod_status finish(resampler *self, row_sink sink, void *context)
+{
+    struct progress *at = &self->at;
+    const double last = input_time(self, at->inputs - 1);
+    TRY(cover(self, at->inputs - 1, sink, context));
+    TRY(flush(self, last, sink, context));
+    if (at->open <= at->known)
+        hold_mean(self);
+    const int64_t end = (int64_t)floor(last / 2 + 1e-4) + 1;
+    TRY(predict(self, max64(0, 2 * end - 1 + LONG_HALF - at->open)));
+    return decimate(self, end, sink, context);
+}
+
+sonopod_status resampler_finish(const resampler *self, row_sink sink, void *context)
+{
+    if (!self->at.filtering)
+        return SONOPOD_OK;
+    resampler *copy = NULL;
+    TRY(allocate(self, MID_ROWS + PREDICTED, &copy));
+    const size_t row = (size_t)self->channels * sizeof(float);
+    memcpy(copy->raw, self->raw, RAW_ROWS * row);
+    memcpy(copy->mids, self->mids, MID_ROWS * row);
+    copy->rows = MID_ROWS; /* the rest is for the prediction */
+    const sonopod_status status = finish(copy, sink, context);
+    resampler_destroy(copy);
+    return status;
+}
+
+void resampler_store(resampler *self, bytes *out)
+{
+    apply_pending(self);
+    put(out, &self->at, sizeof self->at);
+}
+
+void resampler_load(resampler *self, cursor *in)
+{
+    get(in, &self->at, sizeof self->at);
+}
+
+int resampler_rows(resampler *self, float *rows[MOST_STATE_ROWS])
+{
+    const struct progress *at = &self->at;
+    int count = 0;
+    for (int64_t i = max64(0, at->inputs - (at->filtering ? STENCIL : RAW_ROWS)); i < at->inputs;
+         i++)
+        rows[count++] = self->raw + i % RAW_ROWS * self->channels;
+    for (int64_t m = 0; at->filtering && m < MID_ROWS; m++)
+        rows[count++] = self->mids + m * self->channels;
+    return count;
+}

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sonopod/source.h"
+
+static inline double source_time(const sonopod_source *source, int64_t sample)
+{
+    return source->times ? source->times[sample] : source->start + (double)sample * source->step;
+}
+
+double source_longest_step(const sonopod_source *source);

@@ -1,0 +1,7 @@
+#pragma once
+
+/* Kaiser's window at x, which runs from -1 to 1; 1 in the middle and 0 outside. */
+double kaiser(double beta, double x);
+
+/* sin(x) / x */
+double sinc(double x);

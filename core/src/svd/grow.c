@@ -1,0 +1,107 @@
+#include "svd/grow.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+/* Gram-Schmidt, twice, since the vectors may be nearly parallel. */
+static void orthonormalise(float *vectors, int count, int length, int stride)
+{
+    float overlap[PANEL];
+    for (int j = 0; j < count; j++) {
+        float *x = vectors + (int64_t)j * stride;
+        for (int pass = 0; pass < 2 && j > 0; pass++) {
+            cblas_sgemv(CblasRowMajor, CblasNoTrans, j, length, 1, vectors, stride, x, 1, 0,
+                        overlap, 1);
+            cblas_sgemv(CblasRowMajor, CblasTrans, j, length, -1, vectors, stride, overlap, 1, 1, x,
+                        1);
+        }
+        const float square = cblas_sdot(length, x, 1, x, 1);
+        cblas_sscal(length, square > 1e-6F ? 1 / sqrtf(square) : 0, x, 1);
+    }
+}
+
+/* Subspace iteration (Halko, Martinsson and Tropp 2011) from the strongest rows of the residual
+ * [left][columns]. Gives its leading left singular vectors, times their singular values. */
+static void leading_directions(const float *residual, int left, int columns, float *energy,
+                               int count, float *directions, int stride, float *right)
+{
+    for (int64_t j = 0; j < count; j++) {
+        const int64_t strongest = (int64_t)cblas_isamax(left, energy, 1);
+        memcpy(right + j * columns, residual + strongest * columns,
+               (size_t)columns * sizeof(float));
+        energy[strongest] = 0;
+    }
+    for (int pass = 0; pass < tune("PASSES", 2); pass++) {
+        if (pass > 0) {
+            orthonormalise(directions, count, left, stride);
+            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, columns, left, 1,
+                        directions, stride, residual, columns, 0, right, columns);
+        }
+        orthonormalise(right, count, columns, columns);
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, left, columns, 1, right,
+                    columns, residual, columns, 0, directions, stride);
+    }
+}
+
+/* Roughly the bits for `count` Gaussian values of this total energy, at a step of 1. */
+static double bits(double energy, double count)
+{
+    return count > 0 ? 0.5 * count * log2(1 + 12 * fmax(energy, 0) / count) : 0;
+}
+
+/* Whether a direction with this energy, out of the residual's total, earns its storage. */
+static int pays(double energy, double total, int left, int columns)
+{
+    const double saved = bits(total, (double)left * columns) - bits(energy, columns) -
+                         bits(total - energy, (left - 1.0) * columns);
+    return energy > tune("AUDIBLE", 0.08) * columns &&
+           saved > tune("SPREAD", 1) * bits(energy, left);
+}
+
+/* Returns whether anything is left of the direction. */
+static int round_direction(const float *direction, int first, int size, float step, int32_t *out)
+{
+    int any = 0;
+    for (int i = 0; i < size; i++) {
+        out[i] = i < first ? 0 : (int32_t)lrintf(direction[i] / step);
+        any |= out[i];
+    }
+    return any != 0;
+}
+
+sonopod_status basis_grow(basis *self, float *rows, int columns, int32_t *added, float *work)
+{
+    const int size = self->size;
+    float *directions = work + (int64_t)2 * PANEL * columns;
+    float *energy = directions + (int64_t)PANEL * size;
+    for (int block = PANEL / 4; self->rank + 1 < size;
+         block = (int)min64(2LL * block, tune("BLOCK", 16))) {
+        const int first = self->rank, left = size - first;
+        const int count = (int)min64(block, min64(left - 1, columns));
+        const float *residual = rows + (int64_t)first * columns;
+        double total = 0;
+        for (int64_t i = 0; i < left; i++)
+            total += energy[i] =
+                cblas_sdot(columns, residual + i * columns, 1, residual + i * columns, 1);
+        if (!pays(total, total, left, columns))
+            break;
+        leading_directions(residual, left, columns, energy, count, directions + first, size, work);
+        for (int j = 0; j < count; j++) {
+            float *direction = directions + (int64_t)j * size;
+            const int rank = self->rank;
+            const double found = cblas_sdot(size - rank, direction + rank, 1, direction + rank, 1);
+            if (!pays(found, total, size - rank, columns) ||
+                !round_direction(direction, rank, size, tune("QB", 1), added))
+                continue;
+            TRY(basis_append(self, added));
+            basis_reflect(self, direction + size, count - j - 1);
+            added += size;
+            total -= found;
+        }
+        basis_rotate(self, first, self->rank, rows, columns, work);
+        if (2 * (self->rank - first) <= count)
+            break;
+    }
+    return SONOPOD_OK;
+}
