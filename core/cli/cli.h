@@ -47,3 +47,6 @@ typedef struct {
     const char *input, *output;
 } paths;
 extern const struct argp paths_argp;
+
+/* A model folder as the only argument; its input is a `const char **`. */
+extern const struct argp model_argp;

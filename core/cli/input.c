@@ -37,14 +37,27 @@ static const struct argp_child input_children[] = {{.argp = &time_range_argp}, {
 const struct argp input_argp = {
     .options = medium_options, .parser = parse_input, .children = input_children};
 
+static int open_model(const char *path, const input_options *options, input *opened)
+{
+    if (!isnan(options->c0) || !isnan(options->rho0) || !isnan(options->p0))
+        return failure("a model keeps the medium that it was recorded with; --c0, --rho0 and --p0 "
+                       "are for records");
+    if (exit_status(sonopod_model_open(path, &opened->model)))
+        return EXIT_FAILURE;
+    return exit_status(sonopod_model_source(opened->model, options->range.start, options->range.end,
+                                            &opened->source));
+}
+
 int open_input(const char *path, const input_options *options, input *opened)
 {
     *opened = (input){0};
     struct stat found;
     if (stat(path, &found))
         return failure("cannot open %s: %s", path, strerror(errno));
+    if (S_ISDIR(found.st_mode))
+        return open_model(path, options, opened);
     if (!S_ISREG(found.st_mode))
-        return failure("%s is not a record", path);
+        return failure("%s is neither a model nor a record", path);
     return open_record(path, options, &opened->source);
 }
 
@@ -52,12 +65,17 @@ int open_uniform_input(const char *path, const input_options *options, input *op
 {
     if (open_input(path, options, opened))
         return EXIT_FAILURE;
-    return opened->source->times ? failure("the time step of %s is not uniform", path) : 0;
+    if (!opened->source->times)
+        return EXIT_SUCCESS;
+    opened->uneven = opened->source;
+    opened->source = NULL;
+    return exit_status(sonopod_source_resample(opened->uneven, &opened->source));
 }
 
 void close_input(input *opened)
 {
     sonopod_source_close(opened->source);
     sonopod_source_close(opened->uneven);
+    sonopod_model_close(opened->model);
     *opened = (input){0};
 }

@@ -102,3 +102,18 @@ static error_t parse_paths(int key, char *text, struct argp_state *state)
 static const struct argp_option path_options[] = {
     {"output", 'o', "PATH", 0, "Where to write the result", 0}, {0}};
 const struct argp paths_argp = {.options = path_options, .parser = parse_paths};
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature */
+static error_t parse_model(int key, char *text, struct argp_state *state)
+{
+    const char **folder = state->input;
+    if (key == ARGP_KEY_ARG && !*folder)
+        *folder = text;
+    else if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "the model is missing");
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+const struct argp model_argp = {.parser = parse_model};

@@ -1,0 +1,131 @@
+#include <dirent.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "input.h"
+#include "sonopod/recorder.h"
+
+enum { KEY_FMAX = 0x200, KEY_TOLERANCE, KEY_FIELD_TOLERANCE, KEY_FIELDS };
+
+typedef struct {
+    paths files;
+    input_options input;
+    sonopod_settings settings;
+} arguments;
+
+static unsigned parse_fields(const struct argp_state *state, char *text)
+{
+    unsigned fields = 0;
+    if (!strcmp(text, "none"))
+        return 0;
+    for (const char *name; (name = strsep(&text, ","));) {
+        int field = 0;
+        while (field < SONOPOD_FIELDS && strcmp(name, sonopod_field_name(field)) != 0)
+            field++;
+        if (field == SONOPOD_FIELDS)
+            argp_error(state, "--fields takes none, or some of p,U,rho, not '%s'", name);
+        fields |= SONOPOD_BIT(field);
+    }
+    return fields;
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    arguments *given = state->input;
+    if (key == ARGP_KEY_INIT) {
+        state->child_inputs[0] = &given->files;
+        state->child_inputs[1] = &given->input;
+    } else if (key == KEY_FMAX) {
+        given->settings.fmax = parse_positive(state, "--fmax", text);
+    } else if (key == KEY_TOLERANCE) {
+        given->settings.tolerance = parse_positive(state, "--tolerance", text);
+    } else if (key == KEY_FIELD_TOLERANCE) {
+        given->settings.field_tolerance = parse_positive(state, "--field-tolerance", text);
+    } else if (key == KEY_FIELDS) {
+        given->settings.fields = parse_fields(state, text);
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_option options[] = {
+    {"fmax", KEY_FMAX, "HZ", 0, "Highest frequency kept (default: 0.4 / time step)", 0},
+    {"tolerance", KEY_TOLERANCE, "DB", 0, "Far-field error in any third octave (default: 0.1)", 0},
+    {"field-tolerance", KEY_FIELD_TOLERANCE, "E", 0,
+     "Relative error of the surface fields (default: 0.01)", 0},
+    {"fields", KEY_FIELDS, "LIST", 0, "Surface fields to keep: p,U,rho (the default), or none", 0},
+    {0}};
+static const struct argp_child children[] = {
+    {.argp = &paths_argp}, {.argp = &input_argp}, {.argp = &threads_argp}, {0}};
+static const struct argp parser = {
+    .options = options,
+    .parser = parse,
+    .children = children,
+    .args_doc = "RECORD.h5 -o MODEL",
+    .doc = "Build a model from a record, through the same code that the solver calls. MODEL is a "
+           "new or empty folder.\v"
+           "Examples:\n"
+           "  sonopod compress rotor.h5 -o model\n"
+           "  sonopod compress rotor.h5 -o model --fmax 2500 --fields none"};
+
+static int is_content(const struct dirent *item)
+{
+    return strcmp(item->d_name, ".") != 0 && strcmp(item->d_name, "..") != 0;
+}
+
+static int holds_something(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    const struct dirent *item = NULL;
+    while (listing && (item = readdir(listing)) && !is_content(item))
+        ;
+    const int found = item != NULL;
+    if (listing)
+        closedir(listing);
+    return found;
+}
+
+static int remove_below(const char *path, const struct stat *facts, int kind, struct FTW *place)
+{
+    (void)facts, (void)kind;
+    return place->level > 0 ? remove(path) : 0;
+}
+
+static int compress(const arguments *given, sonopod_source *source)
+{
+    const char *folder = given->files.output;
+    if (holds_something(folder))
+        return failure(
+            "%s is not empty, and a model is never overwritten: remove it, or choose another -o",
+            folder);
+    const int existed = !access(folder, F_OK);
+    sonopod_recorder_report report;
+    if (exit_status(sonopod_compress(source, folder, &given->settings, &report))) {
+        /* The record is still there, and half a model would pass for a whole one. */
+        nftw(folder, remove_below, 8, FTW_DEPTH | FTW_PHYS);
+        if (!existed)
+            rmdir(folder);
+        return EXIT_FAILURE;
+    }
+    printf("%s: %lld samples up to %g Hz in %.3g MB, ratio %.1f\n", folder, (long long)report.steps,
+           report.fmax, 1e-6 * (double)report.bytes, report.ratio);
+    return EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv)
+{
+    arguments given = {.settings = sonopod_default_settings()};
+    argp_parse(&parser, argc, argv, 0, NULL, &given);
+    input opened;
+    int status = open_input(given.files.input, &given.input, &opened);
+    if (!status)
+        status = compress(&given, opened.source);
+    close_input(&opened);
+    return status;
+}
+
+const command compress_command = {"compress", "Build a model from a record", run};

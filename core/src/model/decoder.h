@@ -1,0 +1,36 @@
+/* The samples of one tile of one stream, decoded a window at a time. */
+#pragma once
+
+#include "model/run.h"
+#include "svd/basis.h"
+
+/* A basis, and how many of its stream's basis records it has taken in. */
+typedef struct {
+    basis modes;
+    int64_t records;
+} basis_reader;
+
+/* Start from {owner, stream, tile}. */
+typedef struct {
+    run *owner;
+    int stream;
+    int64_t tile;
+
+    basis_reader own, pressure;
+    const entry *held;  /* the latest window decoded */
+    float *series;      /* [size][left + bins]: the end of the window before, then that one */
+    int64_t valid_from; /* its first finished sample */
+} tile_decoder;
+
+/* series [size][count], as the coder saw them: weighted or whitened, less the reference. */
+sonopod_status decoder_read(tile_decoder *self, int64_t first, int64_t count, float *series);
+
+/* One window's samples [size][bins], still folded at both ends, in `memory`. */
+sonopod_status decode_folded(tile_decoder *self, entry *from, pool *memory, float **folded);
+
+/* Frees what it holds; it can be read again. */
+void decoder_release(tile_decoder *self);
+
+/* Brings a basis to the state after the stream's first `records` basis records. */
+sonopod_status basis_replay(run *owner, int stream, int64_t tile, int64_t records,
+                            basis_reader *self);

@@ -1,0 +1,253 @@
+#include "model/layout.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TILE_FACES = 128, MAX_TEXT = 4096 };
+
+int is_whitened(const layout *self)
+{
+    return has_stream(self, ACOUSTIC) && !sonopod_surface_moves(&self->surface);
+}
+
+int has_reference(const layout *self, int stream)
+{
+    return has_stream(self, stream) && !(stream == ACOUSTIC && is_whitened(self));
+}
+
+int64_t sound_reach(const layout *shape)
+{
+    const sonopod_medium *medium = &shape->medium;
+    const double slowest = medium->c0 - sqrt(dot3(medium->U0, medium->U0));
+    return (int64_t)fmin(ceil(shape->radius / (slowest * shape->step)), 1e12) + 1;
+}
+
+int coded_size(const layout *self, int stream, int64_t tile)
+{
+    const int whitened = stream == ACOUSTIC && is_whitened(self);
+    return stream_components(stream) *
+           (whitened ? self->emitters[tile].rank : tile_size(&self->tiles, tile));
+}
+
+int step_groups(const layout *self, int stream)
+{
+    return stream == ACOUSTIC ? (int)self->surface.zones : 1;
+}
+
+int step_group(const layout *self, int stream, int64_t tile)
+{
+    return stream == ACOUSTIC ? self->surface.zone[*tile_faces(&self->tiles, tile)] : 0;
+}
+
+double ambient(const layout *self, int stream, int component)
+{
+    const sonopod_medium *medium = &self->medium;
+    if (stream == SONOPOD_U)
+        return medium->U0[component];
+    return stream == SONOPOD_P ? medium->p0 : stream == SONOPOD_RHO ? medium->rho0 : 0;
+}
+
+/* stored [6][faces]: the centres from the middle, then the areas. */
+static void round_geometry(const sonopod_surface *surface, const double middle[3], float *stored)
+{
+    for (int k = 0; k < 3; k++)
+        for (int64_t i = 0; i < surface->faces; i++) {
+            stored[k * surface->faces + i] = (float)(surface->centres[3 * i + k] - middle[k]);
+            stored[(k + 3) * surface->faces + i] = (float)surface->areas[3 * i + k];
+        }
+}
+
+static sonopod_status set_geometry(pool *memory, const float *stored, layout *self)
+{
+    const int64_t faces = self->surface.faces;
+    double *centres = NEW(memory, 3 * faces, double), *areas = NEW(memory, 3 * faces, double);
+    TRY(pool_status(memory));
+    for (int k = 0; k < 3; k++)
+        for (int64_t i = 0; i < faces; i++) {
+            centres[3 * i + k] = self->middle[k] + stored[k * faces + i];
+            areas[3 * i + k] = stored[(k + 3) * faces + i];
+        }
+    self->surface.centres = centres;
+    self->surface.areas = areas;
+    return sonopod_surface_validate(&self->surface);
+}
+
+static sonopod_status set_tiles(pool *memory, const int32_t *tile_of, layout *self)
+{
+    const int64_t faces = self->surface.faces;
+    TRY(tiles_index(memory, &self->surface, tile_of, &self->tiles));
+    self->weights = NEW(memory, faces, float);
+    self->emitters = NEW(memory, self->tiles.count, whitening);
+    TRY(pool_status(memory));
+    double total = 0;
+    for (int64_t i = 0; i < faces; i++)
+        total += face_area(&self->surface, i);
+    for (int64_t i = 0; i < faces; i++) {
+        const double share =
+            face_area(&self->surface, self->tiles.faces[i]) * (double)faces / total;
+        self->weights[i] = total > 0 ? (float)sqrt(fmax(share, 1e-6)) : 1;
+    }
+    for (int64_t t = 0; t < self->tiles.count; t++)
+        self->emitters[t].faces = tile_size(&self->tiles, t);
+    return SONOPOD_OK;
+}
+
+sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, layout *self)
+{
+    TRY(surface_copy(memory, surface, &self->surface));
+    float *stored = NEW(memory, 6 * surface->faces, float);
+    int32_t *tile_of = NEW(memory, surface->faces, int32_t);
+    TRY(pool_status(memory));
+    round_geometry(surface, self->middle, stored);
+    TRY(set_geometry(memory, stored, self));
+    TRY(tiles_bisect(&self->surface, tune("TILE", TILE_FACES), tile_of));
+    return set_tiles(memory, tile_of, self);
+}
+
+static void put_text(bytes *out, const char *text)
+{
+    put_block(out, text, text ? (int64_t)strnlen(text, MAX_TEXT) : 0);
+}
+
+static const char *get_text(cursor *in, pool *memory)
+{
+    const cursor text = get_block(in);
+    in->failed |= text.left > MAX_TEXT;
+    return pool_format(memory, "%.*s", in->failed ? 0 : (int)text.left,
+                       text.next ? (const char *)text.next : "");
+}
+
+static void put_surface(bytes *out, const layout *self)
+{
+    const sonopod_surface *surface = &self->surface;
+    put_count(out, surface->faces);
+    put_count(out, surface->zones);
+    put_count(out, surface->points);
+    put_count(out, surface->solid != 0);
+    put(out, &surface->motion, sizeof surface->motion);
+    for (int64_t z = 0; z < surface->zones; z++)
+        put_text(out, surface->zone_names[z]);
+    put_packed(out, surface->zone, surface->faces, sizeof(int32_t));
+    if (surface->points > 0) {
+        put_packed(out, surface->point_xyz, 3 * surface->points, sizeof(double));
+        put_packed(out, surface->face_offsets, surface->faces + 1, sizeof(int64_t));
+        put_packed(out, surface->face_vertices, surface->face_offsets[surface->faces],
+                   sizeof(int64_t));
+    }
+    pool scratch = {0};
+    float *stored = NEW(&scratch, 6 * surface->faces, float);
+    int32_t *tile_of = NEW(&scratch, surface->faces, int32_t);
+    out->failed |= scratch.failed;
+    if (!scratch.failed) {
+        round_geometry(surface, self->middle, stored);
+        for (int64_t t = 0; t < self->tiles.count; t++)
+            for (int i = 0; i < tile_size(&self->tiles, t); i++)
+                tile_of[tile_faces(&self->tiles, t)[i]] = (int32_t)t;
+        put_packed(out, stored, 6 * surface->faces, sizeof(float));
+        put_packed(out, tile_of, surface->faces, sizeof(int32_t));
+    }
+    pool_free(&scratch);
+}
+
+static sonopod_status layout_status(const cursor *in, const pool *memory)
+{
+    TRY(pool_status(memory));
+    return in->failed ? FAIL(SONOPOD_BAD_FILE, "its description is damaged") : SONOPOD_OK;
+}
+
+static sonopod_status get_surface(cursor *in, pool *memory, layout *self)
+{
+    sonopod_surface *surface = &self->surface;
+    surface->faces = get_count(in, SONOPOD_MAX_FACES);
+    surface->zones = get_count(in, SONOPOD_MAX_ZONES);
+    surface->points = get_count(in, 16LL * SONOPOD_MAX_FACES);
+    surface->solid = (int)get_count(in, 1);
+    get(in, &surface->motion, sizeof surface->motion);
+    const char **names = NEW(memory, surface->zones, const char *);
+    for (int64_t z = 0; names && z < surface->zones; z++)
+        names[z] = get_text(in, memory);
+    surface->zone_names = names;
+    surface->zone = get_packed(in, memory, surface->faces, sizeof(int32_t));
+    if (surface->points > 0) {
+        surface->point_xyz = get_packed(in, memory, 3 * surface->points, sizeof(double));
+        surface->face_offsets = get_packed(in, memory, surface->faces + 1, sizeof(int64_t));
+        TRY(layout_status(in, memory));
+        const int64_t vertices = surface->face_offsets[surface->faces];
+        in->failed |= vertices < 0 || vertices > 16LL * SONOPOD_MAX_FACES;
+        surface->face_vertices = get_packed(in, memory, in->failed ? 0 : vertices, sizeof(int64_t));
+    }
+    const float *stored = get_packed(in, memory, 6 * surface->faces, sizeof(float));
+    const int32_t *tile_of = get_packed(in, memory, surface->faces, sizeof(int32_t));
+    TRY(layout_status(in, memory));
+    TRY(set_geometry(memory, stored, self));
+    return set_tiles(memory, tile_of, self);
+}
+
+void put_layout(bytes *out, const layout *self)
+{
+    put_double(out, self->step);
+    put_double(out, self->fmax);
+    put_double(out, self->tolerance);
+    put_double(out, self->field_tolerance);
+    put_count(out, self->streams);
+    put_text(out, self->no_acoustics);
+    put(out, &self->medium, sizeof self->medium);
+    put(out, self->middle, sizeof self->middle);
+    put_double(out, self->radius);
+    put(out, &self->range, sizeof self->range);
+    put(out, self->proof_xyz, sizeof self->proof_xyz);
+    put(out, self->proof_delays, sizeof self->proof_delays);
+    put_surface(out, self);
+}
+
+static void get_pivots(cursor *in, pool *memory, whitening *tile)
+{
+    const cursor pivots = get_block(in);
+    in->failed |= pivots.left < 1 || pivots.left > tile->faces;
+    for (int64_t i = 0; i < pivots.left; i++)
+        in->failed |= pivots.next[i] >= tile->faces;
+    tile->rank = in->failed ? 0 : (int)pivots.left;
+    tile->pivots = pool_copy(memory, pivots.next, tile->rank, 1);
+}
+
+sonopod_status get_layout(cursor *in, pool *memory, layout *self)
+{
+    self->step = get_double(in);
+    self->fmax = get_double(in);
+    self->tolerance = get_double(in);
+    self->field_tolerance = get_double(in);
+    self->streams = (unsigned)get_count(in, SONOPOD_BIT(STREAMS) - 1);
+    const char *reason = get_text(in, memory);
+    self->no_acoustics = has_stream(self, ACOUSTIC) ? NULL : reason;
+    get(in, &self->medium, sizeof self->medium);
+    get(in, self->middle, sizeof self->middle);
+    self->radius = get_double(in);
+    get(in, &self->range, sizeof self->range);
+    get(in, self->proof_xyz, sizeof self->proof_xyz);
+    get(in, self->proof_delays, sizeof self->proof_delays);
+    in->failed |= !(self->step > 1e-30 && self->step < 1e30 && self->fmax * self->step > 0.3 &&
+                    self->fmax * self->step < 0.5 && self->radius > 0 && self->streams);
+    TRY(layout_status(in, memory));
+    TRY(sonopod_medium_validate(&self->medium));
+    TRY(get_surface(in, memory, self));
+    for (int64_t t = 0; is_whitened(self) && t < self->tiles.count; t++)
+        get_pivots(in, memory, &self->emitters[t]);
+    return layout_status(in, memory);
+}
+
+double summary_band_error(const summary *self, const layout *shape)
+{
+    return shape->tolerance * sqrt(self->band_load);
+}
+
+double summary_field_error(const summary *self, int field, int derivative)
+{
+    const double energy = self->energy[field][derivative];
+    return energy > 0 ? sqrt(self->error[field][derivative] / energy) : 0;
+}
+
+double summary_ratio(const summary *self, const layout *shape, int64_t bytes_on_disk)
+{
+    const double raw = 5.0 * sizeof(float) * (double)shape->surface.faces * (double)self->steps;
+    return bytes_on_disk > 0 ? raw / (double)bytes_on_disk : 0;
+}

@@ -1,0 +1,76 @@
+/* What stays fixed through a record: its settings, surface, tiles and equivalent sources. */
+#pragma once
+
+#include "acoustics/whitening.h"
+#include "base/bytes.h"
+#include "sonopod/source.h"
+
+/* The streams are the fields, by their own numbers, and then this. */
+enum { ACOUSTIC = SONOPOD_FIELDS, STREAMS, PROOF_OBSERVERS = 4 };
+
+typedef struct {
+    double step, fmax, tolerance, field_tolerance;
+    unsigned streams;         /* SONOPOD_BIT of each */
+    const char *no_acoustics; /* why there is no acoustic stream, if there is none */
+    sonopod_medium medium;
+
+    double middle[3], radius; /* a sphere that the faces never leave, apart from their flight */
+    sonopod_surface surface;  /* centres and areas as rounded for storage */
+    tiling tiles;
+    float *weights; /* [faces] in the tiles' order: the root of the area over its mean */
+
+    wavenumbers range;
+    whitening *emitters; /* [tiles]; the factors are left to whoever needs them */
+    double proof_xyz[PROOF_OBSERVERS][3];
+    int64_t proof_delays[PROOF_OBSERVERS]; /* proof sample i is the observer's i + delay */
+} layout;
+
+static inline int has_stream(const layout *self, int stream)
+{
+    return (self->streams & SONOPOD_BIT(stream)) != 0;
+}
+
+/* Values per face in one sample of a stream. */
+static inline int stream_components(int stream)
+{
+    return stream == ACOUSTIC ? 4 : SONOPOD_COMPONENTS(stream);
+}
+
+/* Rows of a tile's coefficients. */
+int coded_size(const layout *self, int stream, int64_t tile);
+
+/* Tiles in one group share their quantiser steps. */
+int step_groups(const layout *self, int stream);
+int step_group(const layout *self, int stream, int64_t tile);
+
+/* The value that a stream's reference is stored relative to. */
+double ambient(const layout *self, int stream, int component);
+
+/* On a moving surface every face is an emitter of its own. */
+int is_whitened(const layout *self);
+
+/* Constant sources on a fixed surface make no sound, so their reference is not stored. */
+int has_reference(const layout *self, int stream);
+
+/* Samples that sound needs to cross the radius. */
+int64_t sound_reach(const layout *shape);
+
+/* Copies and rounds the surface, and cuts it into tiles. Needs `middle`. */
+sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, layout *self);
+
+/* The layout record is this, then each tile's pivots as a block if is_whitened. */
+void put_layout(bytes *out, const layout *self);
+sonopod_status get_layout(cursor *in, pool *memory, layout *self);
+
+/* Sums over the record so far. Each pair is for a field and its time derivative. */
+typedef struct {
+    int64_t steps; /* input samples */
+    double time, longest_step;
+    double band_load; /* the worst far-field error, as a share of the allowed power */
+    double energy[SONOPOD_FIELDS][2], error[SONOPOD_FIELDS][2];
+    double above[SONOPOD_FIELDS]; /* energy above fmax */
+} summary;
+
+double summary_band_error(const summary *self, const layout *shape); /* dB */
+double summary_field_error(const summary *self, int field, int derivative);
+double summary_ratio(const summary *self, const layout *shape, int64_t bytes_on_disk);

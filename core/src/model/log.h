@@ -1,0 +1,73 @@
+/* The files of a model: a version, then checksummed records. docs/format.md describes them. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum { FORMAT_VERSION = 1 };
+#define MAX_SAMPLES 1000000000000LL
+
+typedef enum {
+    RECORD_START = 1,
+    RECORD_LAYOUT,
+    RECORD_REFERENCE,
+    RECORD_BASIS,
+    RECORD_WINDOW,
+    RECORD_PROOF,
+    RECORD_SUMMARY,
+    RECORD_STATE
+} record_kind;
+
+typedef struct {
+    uint32_t marker;
+    uint16_t kind, stream;
+    int32_t samples;
+    uint16_t left, right;
+    int64_t first;
+    int64_t bases; /* the stream's basis records before this record */
+    int64_t size;
+    uint64_t payload_hash, header_hash;
+} record_header;
+
+/* Every file begins with this. It follows the first `parent_size` bytes of the log `parent`. */
+typedef struct {
+    uint64_t id, parent; /* a parent of 0 begins a new record */
+    int64_t parent_size;
+    int64_t sequence; /* a later start has a higher one */
+    int64_t samples;  /* that the record has with this file's help; 0 in a log */
+    double time;      /* of the solver */
+} start_record;
+
+void put_file_start(bytes *out, const start_record *start);
+
+/* Leaves room for a header. Append the payload, then call end_record with what this returned. */
+int64_t begin_record(bytes *out);
+void end_record(bytes *out, int64_t begun, record_header header);
+
+typedef struct {
+    record_header head;
+    const uint8_t *payload;
+} record;
+
+/* Fails, as a cursor does, if the checksum is wrong. */
+cursor record_payload(const record *self);
+
+/* A file as it was when it was mapped. */
+typedef struct {
+    const uint8_t *data;
+    int64_t size;
+    start_record start;
+} log_file;
+
+/* Refuses a foreign or newer file. */
+sonopod_status log_map(const char *path, log_file *file);
+void log_unmap(log_file *file);
+
+/* The next record that lies whole before `end`, from *offset (0 at first) on. Returns 0 when there
+ * is none. Passes over damaged bytes, and then sets *damaged; a torn last record is not damage. */
+int log_next(const log_file *file, int64_t end, int64_t *offset, record *found, int *damaged);
+
+/* The file appears whole or not at all, and is on disk when this returns. */
+sonopod_status write_atomically(const char *path, const bytes *content);
+
+/* With `durable`, everything in the file is on disk when this returns. */
+sonopod_status append_to_file(const char *path, const bytes *content, int durable);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/run.h"
+#include "sonopod/model.h"
+
+struct sonopod_model {
+    pool memory;
+    start_list starts;
+    int64_t count;
+    run *runs;                  /* the latest first; an earlier one is cut where the next begins */
+    sonopod_stretch *stretches; /* the same, the earliest first */
+    int64_t superseded;         /* starts that later ones have replaced */
+};
+
+/* Samples first .. first + count - 1 of a run. */
+sonopod_status run_source(run *owner, int64_t first, int64_t count, sonopod_source **source);

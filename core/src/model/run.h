@@ -1,0 +1,51 @@
+/* A run: one unbroken record, joined from the logs of the solver starts that made it. */
+#pragma once
+
+#include "model/layout.h"
+#include "model/starts.h"
+#include "signal/lapped.h"
+
+/* A basis or window record. The members after `source` are filled by entry_open. */
+typedef struct {
+    record source;
+    enum { UNREAD, SOUND, DAMAGED } state;
+    double prediction; /* the density's coefficients leave out this multiple of the pressure's */
+    float *steps;      /* [groups][bins] */
+    cursor *tiles;     /* [tiles] */
+} entry;
+
+typedef struct {
+    int64_t count;
+    entry *items;
+} entry_list;
+
+typedef struct {
+    pool memory;
+    layout shape;
+    cursor description; /* the bytes of `shape` */
+    int64_t size;       /* of the files, as far as it uses them */
+    uint64_t root;      /* the id of its first log */
+    double origin;      /* the time of sample 0 */
+    int64_t samples;
+    float *reference[STREAMS]; /* [faces in the tiles' order][components] from ambient, or NULL */
+    entry_list bases[STREAMS], windows[STREAMS], proofs;
+    summary totals;
+    int64_t stream_bytes[STREAMS];
+    int64_t restarts;
+    double *restart_times;
+    int damaged;  /* its files hold bytes that are no record, or lack some */
+    int end_lost; /* it went on past `samples` */
+} run;
+
+/* The run that ends with the first `size` bytes of this start's log, and then `ending`, which may
+ * be NULL. Free run->memory either way. */
+sonopod_status run_join(const start_list *starts, const solver_start *last, int64_t size,
+                        const log_file *ending, run *joined);
+
+/* The run that reaches furthest with this start's log and tail. */
+sonopod_status run_open(const start_list *starts, const solver_start *last, run *opened);
+
+window entry_window(const entry *self);
+
+/* Verifies and indexes a record once. Threads may share it. */
+sonopod_status entry_open(run *owner, entry *self);

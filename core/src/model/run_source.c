@@ -1,0 +1,222 @@
+/* A run as a source of samples. */
+#include <cblas.h>
+#include <stdlib.h>
+
+#include "model/decoder.h"
+#include "model/model.h"
+
+enum { READ_BLOCK = 64 }; /* samples that `read` turns from series into rows at a time */
+
+typedef struct {
+    sonopod_source source;
+    pool memory;
+    run *owner;
+    int64_t first;
+    tile_decoder *decoders[STREAMS]; /* [tiles] */
+    int64_t *emitter_offsets;        /* [tiles + 1] */
+    whitening *emitters;             /* [tiles], factored on first use */
+    pool *factors;                   /* [tiles] */
+} model_source;
+
+typedef struct {
+    model_source *self;
+    sonopod_field field;
+    int64_t first, count;
+    double *values;
+    float *series;
+} request;
+
+static sonopod_status check_request(const model_source *self, int stream, int64_t first,
+                                    int64_t count)
+{
+    if (!has_stream(&self->owner->shape, stream))
+        return FAIL(SONOPOD_BAD_INPUT, "the model does not hold %s",
+                    stream == ACOUSTIC ? "the acoustic stream" : sonopod_field_name(stream));
+    if (first < 0 || count < 0 || first + count > self->source.samples)
+        return FAIL(SONOPOD_BAD_INPUT, "samples %lld to %lld are outside the %lld of the model",
+                    (long long)first, (long long)(first + count), (long long)self->source.samples);
+    return SONOPOD_OK;
+}
+
+static sonopod_status decode(model_source *self, int stream, int64_t tile, int64_t first,
+                             int64_t count, float *series)
+{
+    tile_decoder *decoder = &self->decoders[stream][tile];
+    TRY(decoder_read(decoder, self->first + first, count, series));
+    if (first + count == self->source.samples)
+        decoder_release(decoder);
+    return SONOPOD_OK;
+}
+
+static sonopod_status read_tile(sonopod_source *source, sonopod_field field, int64_t tile,
+                                int64_t first, int64_t count, double *reference, float *series)
+{
+    model_source *self = (model_source *)source;
+    const layout *shape = &self->owner->shape;
+    TRY(check_request(self, field, first, count));
+    TRY(decode(self, field, tile, first, count, series));
+    const int components = stream_components(field);
+    const int64_t offset = shape->tiles.offsets[tile];
+    for (int i = 0; i < coded_size(shape, field, tile); i++) {
+        cblas_sscal((int)count, 1 / shape->weights[offset + i / components], series + i * count, 1);
+        if (reference)
+            reference[i] = ambient(shape, field, i % components) +
+                           self->owner->reference[field][offset * components + i];
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status read_rows(void *context, int64_t tile, int thread)
+{
+    (void)thread;
+    const request *asked = context;
+    sonopod_source *source = &asked->self->source;
+    const tiling *tiles = &asked->self->owner->shape.tiles;
+    const int components = stream_components(asked->field),
+              size = components * tile_size(tiles, tile);
+    double reference[3 * MAX_TILE_FACES];
+    int64_t columns[3 * MAX_TILE_FACES];
+    for (int i = 0; i < size; i++)
+        columns[i] = tile_faces(tiles, tile)[i / components] * components + i % components;
+    float *series = malloc((size_t)size * READ_BLOCK * sizeof(float));
+    sonopod_status status = series ? SONOPOD_OK : FAIL(SONOPOD_NO_MEMORY, "out of memory");
+    for (int64_t done = 0; !status && done < asked->count; done += READ_BLOCK) {
+        const int64_t count = min64(READ_BLOCK, asked->count - done);
+        status =
+            read_tile(source, asked->field, tile, asked->first + done, count, reference, series);
+        for (int64_t n = 0; !status && n < count; n++) {
+            double *row = asked->values + (done + n) * source->surface->faces * components;
+            for (int i = 0; i < size; i++)
+                row[columns[i]] = reference[i] + series[i * count + n];
+        }
+    }
+    free(series);
+    return status;
+}
+
+static sonopod_status for_each_tile(int stream, parallel_job job, request asked)
+{
+    TRY(check_request(asked.self, stream, asked.first, asked.count));
+    const numerics_guard guard = enter_numerics();
+    const sonopod_status status = parallel_for(asked.self->owner->shape.tiles.count, job, &asked);
+    leave_numerics(&guard);
+    return status;
+}
+
+static sonopod_status read_field(sonopod_source *source, sonopod_field field, int64_t first,
+                                 int64_t count, double *values)
+{
+    return for_each_tile(field, read_rows,
+                         (request){(model_source *)source, field, first, count, values, NULL});
+}
+
+static sonopod_status read_tile_emitters(void *context, int64_t tile, int thread)
+{
+    (void)thread;
+    const request *asked = context;
+    model_source *self = asked->self;
+    const layout *shape = &self->owner->shape;
+    const int64_t row = 4 * self->emitter_offsets[tile];
+    float *series = asked->series + row * asked->count;
+    TRY(decode(self, ACOUSTIC, tile, asked->first, asked->count, series));
+    if (!is_whitened(shape)) {
+        for (int64_t i = 0; i < coded_size(shape, ACOUSTIC, tile); i++)
+            for (int64_t n = 0; n < asked->count; n++)
+                series[i * asked->count + n] += self->owner->reference[ACOUSTIC][row + i];
+        return SONOPOD_OK;
+    }
+    whitening *emitters = &self->emitters[tile];
+    if (!emitters->leading)
+        TRY(whitening_factor(&self->factors[tile], shape->surface.centres,
+                             tile_faces(&shape->tiles, tile), shape->range, emitters));
+    unwhiten(emitters, series, (int)asked->count);
+    return SONOPOD_OK;
+}
+
+static sonopod_status read_emitters(sonopod_source *source, int64_t first, int64_t count,
+                                    float *series)
+{
+    return for_each_tile(
+        ACOUSTIC, read_tile_emitters,
+        (request){
+            .self = (model_source *)source, .first = first, .count = count, .series = series});
+}
+
+static void close_source(sonopod_source *source)
+{
+    model_source *self = (model_source *)source;
+    for (int64_t t = 0; t < source->tiles; t++) {
+        for (int s = 0; s < STREAMS; s++)
+            decoder_release(&self->decoders[s][t]);
+        pool_free(&self->factors[t]);
+    }
+    pool_free(&self->memory);
+}
+
+static sonopod_status place_emitters(model_source *self)
+{
+    const layout *shape = &self->owner->shape;
+    int64_t *offsets = self->emitter_offsets = NEW(&self->memory, shape->tiles.count + 1, int64_t);
+    double *xyz = NEW(&self->memory, 3 * shape->surface.faces, double);
+    int32_t *zone = NEW(&self->memory, shape->surface.faces, int32_t);
+    self->emitters =
+        pool_copy(&self->memory, shape->emitters, shape->tiles.count, sizeof(whitening));
+    TRY(pool_status(&self->memory));
+    for (int64_t t = 0; t < shape->tiles.count; t++) {
+        offsets[t + 1] = offsets[t] + coded_size(shape, ACOUSTIC, t) / 4;
+        for (int64_t i = 0, e = offsets[t]; e < offsets[t + 1]; i++, e++) {
+            const int64_t face =
+                tile_faces(&shape->tiles, t)[is_whitened(shape) ? shape->emitters[t].pivots[i] : i];
+            cblas_dcopy(3, shape->surface.centres + 3 * face, 1, xyz + 3 * e, 1);
+            zone[e] = shape->surface.zone[face];
+        }
+    }
+    self->source.emitters = offsets[shape->tiles.count];
+    self->source.emitter_xyz = xyz;
+    self->source.emitter_zone = zone;
+    self->source.read_emitters = read_emitters;
+    return SONOPOD_OK;
+}
+
+static sonopod_status set_up(model_source *self)
+{
+    const layout *shape = &self->owner->shape;
+    for (int s = 0; s < STREAMS; s++)
+        self->decoders[s] = NEW(&self->memory, shape->tiles.count, tile_decoder);
+    self->factors = NEW(&self->memory, shape->tiles.count, pool);
+    TRY(pool_status(&self->memory));
+    for (int s = 0; s < STREAMS; s++)
+        for (int64_t t = 0; t < shape->tiles.count; t++)
+            self->decoders[s][t] = (tile_decoder){.owner = self->owner, .stream = s, .tile = t};
+    return has_stream(shape, ACOUSTIC) ? place_emitters(self) : SONOPOD_OK;
+}
+
+sonopod_status run_source(run *owner, int64_t first, int64_t count, sonopod_source **source)
+{
+    const layout *shape = &owner->shape;
+    pool memory = {0};
+    model_source *self = NEW(&memory, 1, model_source);
+    TRY(pool_status(&memory));
+    *self = (model_source){.source = {.surface = &shape->surface,
+                                      .medium = shape->medium,
+                                      .samples = count,
+                                      .start = owner->origin + (double)first * shape->step,
+                                      .step = shape->step,
+                                      .fmax = shape->fmax,
+                                      .fields = shape->streams & SONOPOD_ALL_FIELDS,
+                                      .read = read_field,
+                                      .tiles = shape->tiles.count,
+                                      .tile_offsets = shape->tiles.offsets,
+                                      .tile_faces = shape->tiles.faces,
+                                      .read_tile = read_tile,
+                                      .no_acoustics = shape->no_acoustics,
+                                      .close = close_source},
+                           .memory = memory,
+                           .owner = owner,
+                           .first = first};
+    const sonopod_status status = set_up(self);
+    if (status)
+        pool_free(&self->memory);
+    *source = status ? NULL : &self->source;
+    return status;
+}

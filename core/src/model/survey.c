@@ -1,0 +1,116 @@
+/* What a model holds, and which of it is sound. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "model/model.h"
+
+/* Each tile's coefficients begin with its rank, so the last window has them all. */
+static sonopod_stream_info describe_stream(run *owner, int id)
+{
+    const entry_list *windows = &owner->windows[id];
+    sonopod_stream_info info = {.held = has_stream(&owner->shape, id),
+                                .bytes = owner->stream_bytes[id],
+                                .windows = windows->count};
+    if (!info.held || windows->count == 0)
+        return info;
+    entry *last = &windows->items[windows->count - 1];
+    for (int64_t t = 0, tiles = entry_open(owner, last) ? 0 : owner->shape.tiles.count; t < tiles;
+         t++) {
+        cursor in = last->tiles[t];
+        const int64_t rank = get_count(&in, 4LL * MAX_TILE_FACES);
+        info.modes += rank;
+        info.most_modes = max64(info.most_modes, rank);
+    }
+    if (id != ACOUSTIC) {
+        const double above = fmax(owner->totals.above[id], 0);
+        info.error = summary_field_error(&owner->totals, id, 0);
+        info.rate_error = summary_field_error(&owner->totals, id, 1);
+        info.above_fmax = above > 0 ? above / (above + owner->totals.energy[id][0]) : 0;
+    }
+    return info;
+}
+
+sonopod_model_info sonopod_model_describe(sonopod_model *model)
+{
+    run *latest = model->runs;
+    const layout *shape = &latest->shape;
+    sonopod_model_info info = {.format_version = FORMAT_VERSION,
+                               .bytes = starts_size(&model->starts),
+                               .stretches = model->count,
+                               .stretch = model->stretches,
+                               .superseded = model->superseded,
+                               .surface = &shape->surface,
+                               .medium = shape->medium,
+                               .step = shape->step,
+                               .fmax = shape->fmax,
+                               .tolerance = shape->tolerance,
+                               .field_tolerance = shape->field_tolerance,
+                               .tiles = shape->tiles.count,
+                               .steps = latest->totals.steps,
+                               .longest_step = latest->totals.longest_step,
+                               .ratio = summary_ratio(&latest->totals, shape, latest->size),
+                               .band_error = summary_band_error(&latest->totals, shape),
+                               .no_acoustics = shape->no_acoustics,
+                               .acoustic = describe_stream(latest, ACOUSTIC)};
+    for (int field = 0; field < SONOPOD_FIELDS; field++)
+        info.field[field] = describe_stream(latest, field);
+    for (int64_t t = 0; info.acoustic.held && t < shape->tiles.count; t++)
+        info.emitters += coded_size(shape, ACOUSTIC, t) / 4;
+    return info;
+}
+
+static int is_sound(const entry *self)
+{
+    return !record_payload(&self->source).failed;
+}
+
+/* Appends the times over which a stream can be read. Returns whether those are all of its times. */
+static int list_sound_times(const run *owner, int id, char *text, size_t size)
+{
+    const entry_list *bases = &owner->bases[id], *windows = &owner->windows[id];
+    int64_t sound_bases = 0, from = 0, to = 0, covered = 0;
+    while (sound_bases < bases->count && is_sound(&bases->items[sound_bases]))
+        sound_bases++;
+    for (int64_t i = 0, next = 0; i <= windows->count; i++) {
+        const entry *item = i < windows->count ? &windows->items[i] : NULL;
+        if (item && (item->source.head.bases > sound_bases || !is_sound(item)))
+            continue;
+        const window span = item ? entry_window(item) : (window){.first = -1};
+        if (span.first != next) {
+            if (to > from)
+                snprintf(text + strlen(text), size - strlen(text), "%s %.9g to %.9g s",
+                         covered ? "," : "", owner->origin + (double)from * owner->shape.step,
+                         owner->origin + (double)(to - 1) * owner->shape.step);
+            covered += max64(0, to - from);
+            from = span.first + span.left;
+        }
+        next = span.first + span.samples;
+        to = min64(next - span.right, owner->samples);
+    }
+    if (covered == 0)
+        snprintf(text + strlen(text), size - strlen(text), " nothing");
+    return covered == owner->samples;
+}
+
+sonopod_status sonopod_model_verify(sonopod_model *model)
+{
+    char text[MESSAGE_SIZE] = "";
+    int whole = 1;
+    for (const run *next = model->runs; next < model->runs + model->count; next++) {
+        whole &= !next->damaged;
+        for (int64_t i = 0; i < next->proofs.count; i++)
+            whole &= is_sound(&next->proofs.items[i]);
+        for (int s = 0; s < STREAMS; s++)
+            if (has_stream(&next->shape, s)) {
+                snprintf(text + strlen(text), sizeof text - strlen(text),
+                         "\n  %s:", s == ACOUSTIC ? "far field" : sonopod_field_name(s));
+                whole &= list_sound_times(next, s, text, sizeof text);
+            }
+    }
+    return whole
+               ? SONOPOD_OK
+               : FAIL(SONOPOD_BAD_FILE,
+                      "the model is damaged or truncated. Still usable, with --start and --end:%s",
+                      text);
+}

@@ -1,0 +1,16 @@
+/* Codes a window of the FW-H sources, so that their error stays below what the promise allows. */
+#pragma once
+
+#include "recorder/budget.h"
+#include "recorder/sentinels.h"
+
+/* What one window teaches the next, band by band. Starts from zeros. */
+typedef struct {
+    double gain[MAX_BUDGET_BANDS];
+    double efficiency[MAX_BUDGET_BANDS]; /* the error that radiates, over the kernel's bound */
+} acoustic_tuning;
+
+/* Appends the records to `out` on rank 0, and leaves the finest step in *finest. Collective. */
+sonopod_status code_acoustics(stream *acoustic, window span, const sentinels *listeners,
+                              const soundings *heard, acoustic_tuning *tuning, summary *totals,
+                              double *finest, bytes *out);

@@ -1,0 +1,337 @@
+/* A checkpoint: all that a later run needs to go on as if this one had not stopped.
+ *
+ * It follows the log as a tail does, but codes the buffers far more finely, since they will be
+ * coded again. Each stream's last window holds the resampler's rows; a state record has the rest.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "model/decoder.h"
+#include "recorder/recorder.h"
+
+/* Of the finest step in use. Ten restarts within one window then add a tenth to its error. */
+#define REFINEMENT 0.125
+
+/* Stored as it is: a checkpoint serves only the version that wrote it. */
+typedef struct {
+    int64_t revision;
+    int64_t hops[STREAMS], first[STREAMS], filled[STREAMS];
+    coding_state state;
+    int64_t history_first, heard, proved, history_capacity;
+} common_state;
+
+enum { REVISION = 1 };
+
+static sonopod_status put_window(stream *owner, const float *rows, window span, double step,
+                                 bytes *out)
+{
+    frame target;
+    sonopod_status status = frame_open(owner, rows, span, &target);
+    for (int64_t i = 0; !status && i < (int64_t)target.groups * target.bins; i++)
+        frame_set_step(&target, i, step);
+    if (!status)
+        status = frame_fit(&target);
+    if (!status)
+        status = frame_write(&target, 0, out);
+    frame_close(&target);
+    return status;
+}
+
+/* Copies a stream's columns of the resampler's rows to rows [count][channels], or back. */
+static void copy_filter_rows(const sonopod_recorder *self, int id, float *const *filter, int count,
+                             float *rows, int back)
+{
+    const int64_t channels = self->streams[id].channels;
+    for (int64_t i = 0; i < count; i++) {
+        float *own = filter[i] + self->columns[id], *flat = rows + i * channels;
+        memcpy(back ? own : flat, back ? flat : own, (size_t)channels * sizeof(float));
+    }
+}
+
+static sonopod_status put_stream(sonopod_recorder *self, int id, bytes *out)
+{
+    stream *owner = &self->streams[id];
+    const double step = REFINEMENT * self->saved.finest[id];
+    if (owner->filled > 0)
+        TRY(put_window(owner, owner->buffer, stream_rest(owner), step, out));
+    pool memory = {0};
+    float *filter[MOST_STATE_ROWS];
+    const int count = resampler_rows(self->to_uniform, filter);
+    float *rows = NEW(&memory, count * owner->channels, float);
+    sonopod_status status = team_agree(self->ranks, pool_status(&memory));
+    if (!status) {
+        copy_filter_rows(self, id, filter, count, rows, 0);
+        status =
+            put_window(owner, rows, (window){owner->first + owner->filled, count, 0, 0}, step, out);
+    }
+    pool_free(&memory);
+    return status;
+}
+
+static sonopod_status put_columns(const sonopod_recorder *self, int id, const void *values,
+                                  int width, bytes *out)
+{
+    const bytes mine = {.data = (uint8_t *)values + self->columns[id] * width,
+                        .size = self->streams[id].channels * width};
+    bytes all = {0};
+    const sonopod_status status = team_gather(self->ranks, &mine, &all);
+    put_packed(out, all.data, all.size / width, width);
+    bytes_free(&all);
+    return status;
+}
+
+static int64_t history_size(const soundings *heard)
+{
+    return heard->zones * LISTENERS * heard->capacity;
+}
+
+static sonopod_status put_checkpoint(sonopod_recorder *self, bytes *out)
+{
+    const soundings *heard = &self->listeners.heard;
+    common_state common = {.revision = REVISION,
+                           .state = self->state,
+                           .history_first = heard->first,
+                           .heard = heard->heard,
+                           .proved = heard->proved,
+                           .history_capacity = heard->capacity};
+    team_sum(self->ranks, common.state.filtered, SONOPOD_FIELDS);
+    for (int s = 0; s < STREAMS; s++) {
+        common.hops[s] = self->streams[s].hop;
+        common.first[s] = self->streams[s].first;
+        common.filled[s] = self->streams[s].filled;
+    }
+    journal_put_ending(&self->files, 0, self->state.totals.time, out);
+    const int64_t begun = begin_record(out);
+    put_block(out, &common, sizeof common);
+    resampler_store(self->to_uniform, out);
+    put_packed(out, heard->signals, team_rank(self->ranks) == 0 ? history_size(heard) : 0,
+               sizeof(double));
+    for (int s = 0; s < STREAMS; s++)
+        if (has_stream(&self->shape, s)) {
+            TRY(put_columns(self, s, self->zero, sizeof(double), out));
+            TRY(put_columns(self, s, self->offset, sizeof(float), out));
+        }
+    end_record(out, begun, (record_header){.kind = RECORD_STATE});
+    for (int s = 0; s < STREAMS; s++)
+        if (has_stream(&self->shape, s))
+            TRY(put_stream(self, s, out));
+    return SONOPOD_OK;
+}
+
+sonopod_status write_checkpoint(sonopod_recorder *self, const char *path)
+{
+    pool memory = {0};
+    bytes out = {0};
+    stream_mark marks[STREAMS];
+    sonopod_status status = mark_streams(&memory, self->streams, marks);
+    if (!status) {
+        status = put_checkpoint(self, &out);
+        rewind_streams(self->streams, marks);
+    }
+    if (!status)
+        status = journal_write_ending(&self->files, path, &out);
+    bytes_free(&out);
+    pool_free(&memory);
+    return status;
+}
+
+typedef struct {
+    pool memory;
+    start_list starts;
+    log_file file;
+    run before, with; /* the record up to the checkpoint: without it, and with it */
+    common_state common;
+    cursor state; /* what follows `common` */
+} saved_run;
+
+static sonopod_status checkpoint_status(const cursor *in)
+{
+    return in->failed
+               ? FAIL(SONOPOD_BAD_FILE, "it is damaged, or another version of sonopod wrote it")
+               : SONOPOD_OK;
+}
+
+static sonopod_status open_saved(const char *folder, const char *path, saved_run *saved)
+{
+    TRY(log_map(path, &saved->file));
+    TRY(starts_open(&saved->memory, folder, &saved->starts));
+    const solver_start *parent = start_with_id(&saved->starts, saved->file.start.parent);
+    if (!parent)
+        return FAIL(SONOPOD_BAD_FILE, "the record that it belongs to is not in %s", folder);
+    TRY(run_join(&saved->starts, parent, saved->file.start.parent_size, NULL, &saved->before));
+    TRY(run_join(&saved->starts, parent, saved->file.start.parent_size, &saved->file,
+                 &saved->with));
+    record found = {0};
+    int64_t offset = 0;
+    int damaged = saved->with.damaged;
+    while (found.head.kind != RECORD_STATE &&
+           log_next(&saved->file, saved->file.size, &offset, &found, &damaged))
+        ;
+    saved->state = record_payload(&found);
+    cursor common = get_block(&saved->state);
+    get(&common, &saved->common, sizeof saved->common);
+    common.failed |= damaged || common.left > 0 || saved->common.revision != REVISION;
+    for (int s = 0; s < STREAMS; s++) {
+        const int64_t hop = saved->common.hops[s], filled = saved->common.filled[s];
+        common.failed |= hop < 2 || hop > MAX_WINDOW / 2 || filled < 0 || 2 * filled >= 3 * hop;
+        for (int64_t i = 0; !common.failed && i < saved->with.bases[s].count; i++)
+            common.failed = record_payload(&saved->with.bases[s].items[i].source).failed;
+        for (int64_t i = saved->before.windows[s].count;
+             !common.failed && i < saved->with.windows[s].count; i++)
+            common.failed = record_payload(&saved->with.windows[s].items[i].source).failed;
+    }
+    return checkpoint_status(&common);
+}
+
+static int differ(const double *a, const double *b, int64_t count, double tolerance)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (!(fabs(a[i] - b[i]) <= tolerance))
+            return 1;
+    return 0;
+}
+
+/* What keeps a run with this layout from continuing the stored one; NULL if nothing does. */
+static const char *change_from(const layout *stored, const layout *now)
+{
+    const sonopod_surface *a = &stored->surface, *b = &now->surface;
+    const sonopod_medium *m = &stored->medium, *n = &now->medium;
+    if (m->c0 != n->c0 || m->rho0 != n->rho0 || m->p0 != n->p0 || differ(m->U0, n->U0, 3, 0))
+        return "the medium has changed";
+    if (stored->streams != now->streams)
+        return "the choice of fields has changed";
+    if (stored->tolerance != now->tolerance || stored->field_tolerance != now->field_tolerance)
+        return "a tolerance has changed";
+    const double speed = 1e-6 * m->c0, length = 1e-5 * stored->radius;
+    int changed = a->faces != b->faces || a->zones != b->zones || !a->solid != !b->solid ||
+                  differ(a->motion.velocity, b->motion.velocity, 3, speed) ||
+                  differ(a->motion.omega, b->motion.omega, 3, speed / stored->radius) ||
+                  differ(a->centres, b->centres, 3 * a->faces, length);
+    for (int64_t i = 0; !changed && i < a->faces; i++)
+        changed = a->zone[i] != b->zone[i] ||
+                  differ(a->areas + 3 * i, b->areas + 3 * i, 3, 1e-4 * face_area(a, i));
+    return changed ? "the surface has changed" : NULL;
+}
+
+/* rows [samples][channels] from the checkpoint's window that begins at `first`. */
+static sonopod_status get_window(const stream *owner, run *with, int64_t index, int64_t samples,
+                                 float *rows)
+{
+    const entry_list *windows = &with->windows[owner->id];
+    if (index >= windows->count || entry_window(&windows->items[index]).samples != samples)
+        return checkpoint_status(&(cursor){.failed = 1});
+    sonopod_status status = SONOPOD_OK;
+    for (int64_t t = 0; !status && t < owner->share.count; t++) {
+        tile_decoder decoder = {.owner = with, .stream = owner->id, .tile = owner->share.first + t};
+        pool memory = {0};
+        float *folded = NULL;
+        status = decode_folded(&decoder, &windows->items[index], &memory, &folded);
+        if (!status)
+            stream_unweigh(owner, folded, t, samples, (int)(samples + samples % 2), rows);
+        decoder_release(&decoder);
+        pool_free(&memory);
+    }
+    return status;
+}
+
+static sonopod_status get_stream(sonopod_recorder *self, int id, saved_run *saved)
+{
+    stream *owner = &self->streams[id];
+    const int64_t total = self->shape.surface.faces * stream_components(id);
+    const int64_t mine = self->share.first_face * stream_components(id);
+    const double *zero = get_packed(&saved->state, &saved->memory, total, sizeof(double));
+    const float *offset = get_packed(&saved->state, &saved->memory, total, sizeof(float));
+    TRY(checkpoint_status(&saved->state));
+    memcpy(self->zero + self->columns[id], zero + mine, (size_t)owner->channels * sizeof(double));
+    memcpy(self->offset + self->columns[id], offset + mine,
+           (size_t)owner->channels * sizeof(float));
+
+    owner->first = saved->common.first[id];
+    owner->filled = saved->common.filled[id];
+    owner->basis_records = saved->before.bases[id].count;
+    for (int64_t t = 0; t < owner->share.count; t++) {
+        basis_reader reader = {0};
+        const sonopod_status status =
+            basis_replay(&saved->before, id, owner->share.first + t, owner->basis_records, &reader);
+        owner->bases[t] = reader.modes;
+        TRY(status);
+    }
+    int64_t index = saved->before.windows[id].count;
+    if (owner->filled > 0)
+        TRY(get_window(owner, &saved->with, index++, owner->filled, owner->buffer));
+    pool memory = {0};
+    float *filter[MOST_STATE_ROWS];
+    const int count = resampler_rows(self->to_uniform, filter);
+    float *rows = NEW(&memory, count * owner->channels, float);
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = get_window(owner, &saved->with, index, count, rows);
+    if (!status)
+        copy_filter_rows(self, id, filter, count, rows, 1);
+    pool_free(&memory);
+    return status;
+}
+
+static sonopod_status get_state(sonopod_recorder *self, saved_run *saved)
+{
+    const common_state *common = &saved->common;
+    soundings *heard = &self->listeners.heard;
+    self->state = common->state;
+    if (team_rank(self->ranks) > 0)
+        memset(self->state.filtered, 0, sizeof self->state.filtered);
+    resampler_load(self->to_uniform, &saved->state);
+    const double *signals =
+        get_packed(&saved->state, &saved->memory, history_size(heard), sizeof(double));
+    TRY(checkpoint_status(&saved->state));
+    if (heard->signals)
+        memcpy(heard->signals, signals, (size_t)history_size(heard) * sizeof(double));
+    heard->first = common->history_first;
+    heard->heard = common->heard;
+    heard->proved = common->proved;
+    for (int s = 0; s < STREAMS; s++)
+        if (has_stream(&self->shape, s))
+            TRY(get_stream(self, s, saved));
+    return SONOPOD_OK;
+}
+
+static sonopod_status continue_run(sonopod_recorder *self, const sonopod_surface *surface,
+                                   const sonopod_settings *settings, saved_run *saved)
+{
+    TRY(team_agree(self->ranks,
+                   get_layout(&saved->before.description, &self->memory, &self->shape)));
+    TRY(set_up(self, surface, settings, saved->common.hops));
+    TRY(team_agree(self->ranks, get_state(self, saved)));
+    self->unsettled = 2LL * MOST_HELD_BACK;
+    self->files.other_size = saved->before.size;
+    self->files.start = (start_record){.parent = saved->file.start.parent,
+                                       .parent_size = saved->file.start.parent_size,
+                                       .time = self->state.totals.time};
+    TRY(journal_begin(&self->memory, &self->files, &(bytes){0}));
+    self->begun = 1;
+    return SONOPOD_OK;
+}
+
+sonopod_status resume(sonopod_recorder *self, const sonopod_surface *surface,
+                      const sonopod_settings *settings)
+{
+    saved_run saved = {0};
+    sonopod_status status =
+        team_agree(self->ranks, open_saved(self->files.folder, settings->resume, &saved));
+    const char *obstacle =
+        status ? sonopod_error() : change_from(&saved.before.shape, &self->shape);
+    if (status == SONOPOD_BAD_FILE || (!status && obstacle)) {
+        self->notice = pool_format(
+            &self->memory,
+            "cannot continue from %s: %s. A new record begins; the earlier one stays as it is",
+            settings->resume, obstacle);
+        status = SONOPOD_OK;
+    } else if (!status) {
+        status = continue_run(self, surface, settings, &saved);
+    }
+    pool_free(&saved.before.memory);
+    pool_free(&saved.with.memory);
+    log_unmap(&saved.file);
+    starts_close(&saved.starts);
+    pool_free(&saved.memory);
+    return status;
+}

@@ -1,0 +1,172 @@
+#include "recorder/field_coder.h"
+
+#include <cblas.h>
+#include <math.h>
+
+#include "recorder/budget.h"
+
+/* Left for what the windows' sums do not see: other estimates of a derivative, and restarts. */
+#define MARGIN 0.95
+
+/* The bins of a constant, of unit norm. */
+static sonopod_status constant_bins(const window *span, float *constant)
+{
+    const int bins = window_bins(span);
+    const fold *left = fold_for(span->left), *right = fold_for(span->right);
+    if (!left || !right)
+        return FAIL(SONOPOD_NO_MEMORY, "out of memory");
+    for (int i = 0; i < bins; i++)
+        constant[i] = 1;
+    for (int j = 0; j < span->left; j++)
+        constant[j] = left->cosine[j] - left->sine[j];
+    for (int j = 0; j < span->right; j++)
+        constant[bins - 1 - j] = right->cosine[j] + right->sine[j];
+    to_bins(cosine_for(bins), constant, 1, bins);
+    cblas_sscal(bins, 1 / cblas_snrm2(bins, constant, 1), constant, 1);
+    return SONOPOD_OK;
+}
+
+/* Adds the squares of rows [count][bins] to power [2][bins]: without their means, and with. */
+VECTOR_KERNEL static void add_power(const float *rows, int64_t count, int bins,
+                                    const float *constant, double *restrict power)
+{
+    for (const float *row = rows; row < rows + count * bins; row += bins) {
+        const float mean = cblas_sdot(bins, row, 1, constant, 1);
+        for (int b = 0; b < bins; b++) {
+            const double free_of_mean = row[b] - mean * constant[b];
+            power[b] += free_of_mean * free_of_mean;
+            power[bins + b] += (double)row[b] * row[b];
+        }
+    }
+}
+
+/* In radians per sample. */
+static double frequency(int bin, int bins)
+{
+    return M_PI * (bin + 0.5) / bins;
+}
+
+/* energy[2]: of the field and of its derivative, below fmax. The windows' own means fit better than
+ * the record's, so these sum to less than the record's energy, and the promise holds for any part.
+ */
+static sonopod_status find_energy(const frame *target, double energy[2], double *above)
+{
+    const stream *owner = target->owner;
+    const int bins = target->bins;
+    float constant[MAX_WINDOW];
+    double power[2 * MAX_WINDOW] = {0};
+    TRY(team_agree(owner->ranks, constant_bins(&target->span, constant)));
+    add_power(target->coefficients, owner->rows[owner->share.count], bins, constant, power);
+    team_sum(owner->ranks, power, 2LL * bins);
+    for (int b = 0; b < bins; b++) {
+        /* The first window starts from zero: there, taking the mean out would make a jump. */
+        const double omega = frequency(b, bins), smooth = fmin(power[b], power[bins + b]);
+        if (omega <= 2 * M_PI * owner->shape->fmax * owner->shape->step) {
+            energy[0] += power[b];
+            energy[1] += omega * omega * (target->span.first == 0 ? power[bins + b] : smooth);
+        } else {
+            *above += smooth;
+        }
+    }
+    return SONOPOD_OK;
+}
+
+/* rho loses its least-squares multiple of the decoded p. */
+static double predict_density(frame *density, const frame *pressure)
+{
+    const int count = (int)density->owner->rows[density->owner->share.count];
+    double sums[2] = {0};
+    for (int64_t i = 0; i < count; i++) {
+        const float *p = pressure->coefficients + i * density->bins;
+        sums[0] += cblas_dsdot(density->bins, p, 1, density->coefficients + i * density->bins, 1);
+        sums[1] += cblas_dsdot(density->bins, p, 1, p, 1);
+    }
+    team_sum(density->owner->ranks, sums, 2);
+    const float share =
+        sums[1] > 0 && fabs(sums[0] / sums[1]) < 1e30 ? (float)(sums[0] / sums[1]) : 0;
+    for (int64_t i = 0; i < count; i++)
+        cblas_saxpy(density->bins, -share, pressure->coefficients + i * density->bins, 1,
+                    density->coefficients + i * density->bins, 1);
+    return share;
+}
+
+static sonopod_status decode_in_place(void *context, int64_t tile, int thread)
+{
+    frame_decoded(context, tile, 0, frame_tile(context, tile), thread);
+    return SONOPOD_OK;
+}
+
+/* Leaves the squared errors of the field and its derivative in error[2]. */
+static sonopod_status choose_steps(frame *target, const double energy[2], field_tuning *tuning,
+                                   double error[2])
+{
+    const int field = target->owner->id, bins = target->bins,
+              measures = field == SONOPOD_RHO ? 1 : 2;
+    const double tolerance = MARGIN * target->owner->shape->field_tolerance;
+    const double allowed[2] = {fmax(tolerance * tolerance * energy[0], 1e-150),
+                               fmax(tolerance * tolerance * energy[1], 1e-150)};
+    double shape[MAX_WINDOW], cost[2][MAX_WINDOW];
+    budget plan = {.bands = 1,
+                   .edges = {0, bins},
+                   .shape = shape,
+                   .cost = {cost[0], measures == 2 ? cost[1] : NULL},
+                   .gain = &tuning->gain[field]};
+    const double share = measures == 2 ? 1 / (1 + exp(-tuning->tilt[field])) : 0;
+    for (int b = 0; b < bins; b++) {
+        cost[0][b] = 1 / allowed[0];
+        cost[1][b] = pow(frequency(b, bins), 2) / allowed[1];
+        shape[b] = 1 / sqrt(bins * ((1 - share) * cost[0][b] + share * cost[1][b]));
+    }
+    TRY(spend_budget(target, &plan));
+    for (int b = 0; b < bins; b++) {
+        error[0] += target->errors[b];
+        error[1] += target->errors[b] * pow(frequency(b, bins), 2);
+    }
+    /* The bound that has room to spare gets less weight in the next window. */
+    if (error[0] > 0) {
+        const double lean = log(error[1] / allowed[1]) - log(error[0] / allowed[0]);
+        tuning->tilt[field] = fmax(-4, fmin(tuning->tilt[field] + 2 * lean, 4));
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status code_field(frame *target, const frame *pressure, field_tuning *tuning,
+                                 summary *totals, double *finest, bytes *out)
+{
+    const int field = target->owner->id;
+    double energy[2] = {0}, error[2] = {0};
+    TRY(find_energy(target, energy, &totals->above[field]));
+    const double prediction = pressure ? predict_density(target, pressure) : 0;
+    TRY(choose_steps(target, energy, tuning, error));
+    for (int m = 0; m < 2; m++) {
+        totals->energy[field][m] += energy[m];
+        totals->error[field][m] += energy[m] > 0 ? error[m] : 0;
+    }
+    finest[field] = target->steps[target->bins - 1];
+    return frame_write(target, prediction, out);
+}
+
+sonopod_status code_fields(stream *streams, window span, field_tuning *tuning, summary *totals,
+                           double *finest, bytes *out)
+{
+    static const int order[SONOPOD_FIELDS] = {SONOPOD_U, SONOPOD_P, SONOPOD_RHO};
+    frame frames[SONOPOD_FIELDS] = {0};
+    sonopod_status status = SONOPOD_OK;
+    for (int i = 0; !status && i < SONOPOD_FIELDS; i++) {
+        const int field = order[i];
+        stream *owner = &streams[field];
+        frame *pressure =
+            field == SONOPOD_RHO && frames[SONOPOD_P].owner ? &frames[SONOPOD_P] : NULL;
+        if (!owner->buffer)
+            continue;
+        status = frame_open(owner, owner->buffer, span, &frames[field]);
+        if (!status && pressure)
+            status = parallel_for(owner->share.count, decode_in_place, pressure);
+        if (!status)
+            status = code_field(&frames[field], pressure, tuning, totals, finest, out);
+        if (field != SONOPOD_P)
+            frame_close(&frames[field]);
+    }
+    frame_close(&frames[SONOPOD_P]);
+    return status;
+}

@@ -1,0 +1,15 @@
+/* Codes a window of p, U and rho, each to a share of its own fluctuation in that window. */
+#pragma once
+
+#include "recorder/frame.h"
+
+/* What one window teaches the next. Starts from zeros. */
+typedef struct {
+    double gain[SONOPOD_FIELDS];
+    double tilt[SONOPOD_FIELDS]; /* log of the derivative's weight against the value's */
+} field_tuning;
+
+/* Codes this window of each field that is held. Appends the records to `out` on rank 0, adds to
+ * `totals`, and leaves the finest step of each in finest [SONOPOD_FIELDS]. Collective. */
+sonopod_status code_fields(stream *streams, window span, field_tuning *tuning, summary *totals,
+                           double *finest, bytes *out);

@@ -1,0 +1,233 @@
+#include "recorder/frame.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "model/log.h"
+#include "svd/grow.h"
+
+float *frame_tile(const frame *self, int64_t tile)
+{
+    return self->coefficients + self->owner->rows[tile] * self->bins;
+}
+
+static int64_t group_offset(const frame *self, int64_t tile)
+{
+    const stream *owner = self->owner;
+    return (int64_t)step_group(owner->shape, owner->id, owner->share.first + tile) * self->bins;
+}
+
+const float *frame_tile_steps(const frame *self, int64_t tile)
+{
+    return self->steps + group_offset(self, tile);
+}
+
+static sonopod_status for_each_tile(frame *self, parallel_job job, void *context)
+{
+    return team_agree(self->owner->ranks, parallel_for(self->owner->share.count, job, context));
+}
+
+typedef struct {
+    frame *self;
+    const float *rows;
+    const cosine_transform *transform;
+    double *sums; /* [tiles], or [tiles][bins] */
+} pass;
+
+static sonopod_status transform_tile(void *context, int64_t tile, int thread)
+{
+    const pass *job = context;
+    const frame *self = job->self;
+    const int size = self->owner->bases[tile].size;
+    float *coded = frame_tile(self, tile);
+    stream_weigh(self->owner, job->rows, tile, &self->span, coded, self->scratch[thread].rows);
+    to_bins(job->transform, coded, size, self->bins);
+    job->sums[tile] = cblas_dsdot(size * self->bins, coded, 1, coded, 1);
+    return SONOPOD_OK;
+}
+
+static void allocate(frame *self)
+{
+    const stream *owner = self->owner;
+    pool *memory = &self->memory;
+    const int64_t tiles = owner->share.count, steps = (int64_t)self->groups * self->bins;
+    self->coefficients = NEW(memory, owner->rows[tiles] * self->bins, float);
+    self->settled = NEW(memory, tiles, int);
+    self->growth = NEW(memory, tiles, bytes);
+    self->coded = NEW(memory, tiles, bytes);
+    self->levels = NEW(memory, steps, int32_t);
+    self->steps = NEW(memory, steps, float);
+    self->errors = NEW(memory, steps, double);
+    self->scratch = NEW(memory, thread_count(), tile_scratch);
+    int64_t faces = 0;
+    for (int64_t t = 0; self->settled && t < tiles; t++) {
+        self->settled[t] = owner->bases[t].rank;
+        faces = max64(faces, tile_size(&owner->shape->tiles, owner->share.first + t));
+    }
+    for (int i = 0; self->scratch && i < thread_count(); i++)
+        self->scratch[i] =
+            tile_scratch_create(memory, faces * stream_components(owner->id), self->bins);
+}
+
+sonopod_status frame_open(stream *owner, const float *rows, window span, frame *self)
+{
+    *self = (frame){.owner = owner,
+                    .span = span,
+                    .bins = window_bins(&span),
+                    .groups = step_groups(owner->shape, owner->id)};
+    allocate(self);
+    pass job = {self, rows, cosine_for(self->bins), NEW(&self->memory, owner->share.count, double)};
+    self->memory.failed |= !job.transform;
+    TRY(team_agree(owner->ranks, pool_status(&self->memory)));
+    TRY(for_each_tile(self, transform_tile, &job));
+    double energy = 0;
+    for (int64_t t = 0; t < owner->share.count; t++)
+        energy += job.sums[t];
+    team_sum(owner->ranks, &energy, 1);
+    /* The first bound is the rounding of the values; the second keeps whole steps within 2^30. */
+    const double values = (double)owner->shape->surface.faces * self->bins;
+    self->finest = sqrt(energy) * fmax(3e-8 / sqrt(values), 0x1p-29);
+    return SONOPOD_OK;
+}
+
+void frame_close(frame *self)
+{
+    for (int64_t t = 0; self->growth && self->coded && t < self->owner->share.count; t++) {
+        bytes_free(&self->growth[t]);
+        bytes_free(&self->coded[t]);
+    }
+    pool_free(&self->memory);
+    *self = (frame){0};
+}
+
+void frame_set_step(frame *self, int64_t index, double step)
+{
+    self->levels[index] = step_level(fmax(step, self->finest));
+    self->steps[index] = level_step(self->levels[index]);
+}
+
+static sonopod_status fit_tile(void *context, int64_t tile, int thread)
+{
+    const frame *self = context;
+    const tile_scratch *scratch = &self->scratch[thread];
+    const float *steps = frame_tile_steps(self, tile);
+    const int bins = self->bins, settled = self->settled[tile];
+    basis *modes = &self->owner->bases[tile];
+    float *rows = frame_tile(self, tile), inverse[MAX_WINDOW];
+    if (self->fitted)
+        basis_restore(modes, modes->rank, rows, bins, scratch->work);
+    basis_truncate(modes, settled);
+    basis_rotate(modes, 0, settled, rows, bins, scratch->work);
+
+    for (int b = 0; b < bins; b++)
+        inverse[b] = 1 / steps[b];
+    float *residual = rows + (int64_t)settled * bins;
+    scale_columns(residual, modes->size - settled, bins, inverse);
+    TRY(basis_grow(modes, rows, bins, scratch->integers, scratch->work));
+    scale_columns(residual, modes->size - settled, bins, steps);
+
+    self->growth[tile].size = 0;
+    if (modes->rank > settled)
+        put_growth(&self->growth[tile], settled, scratch->integers, modes->rank - settled,
+                   modes->size);
+    return bytes_status(&self->growth[tile]);
+}
+
+sonopod_status frame_fit(frame *self)
+{
+    const sonopod_status status = for_each_tile(self, fit_tile, self);
+    self->fitted = 1;
+    return status;
+}
+
+static sonopod_status measure_tile(void *context, int64_t tile, int thread)
+{
+    (void)thread;
+    const pass *job = context;
+    const frame *self = job->self;
+    add_quantiser_error(frame_tile(self, tile), self->owner->bases[tile].size, self->bins,
+                        frame_tile_steps(self, tile), job->sums + tile * self->bins);
+    return SONOPOD_OK;
+}
+
+sonopod_status frame_measure(frame *self)
+{
+    const stream *owner = self->owner;
+    const int64_t count = (int64_t)self->groups * self->bins;
+    pool memory = {0};
+    pass job = {.self = self, .sums = NEW(&memory, owner->share.count * self->bins, double)};
+    sonopod_status status = team_agree(owner->ranks, pool_status(&memory));
+    if (!status) {
+        status = parallel_for(owner->share.count, measure_tile, &job);
+        memset(self->errors, 0, (size_t)count * sizeof(double));
+        for (int64_t t = 0; t < owner->share.count; t++)
+            cblas_daxpy(self->bins, 1, job.sums + t * self->bins, 1,
+                        self->errors + group_offset(self, t), 1);
+        team_sum(owner->ranks, self->errors, count);
+    }
+    pool_free(&memory);
+    return status;
+}
+
+void frame_decoded(const frame *self, int64_t tile, int as_error, float *rows, int thread)
+{
+    const tile_scratch *scratch = &self->scratch[thread];
+    const basis *modes = &self->owner->bases[tile];
+    const float *steps = frame_tile_steps(self, tile), *exact = frame_tile(self, tile);
+    quantise(exact, modes->size, self->bins, steps, scratch->integers);
+    dequantise(scratch->integers, modes->size, self->bins, steps, rows);
+    if (as_error)
+        cblas_saxpy(modes->size * self->bins, -1, exact, 1, rows, 1);
+    basis_restore(modes, modes->rank, rows, self->bins, scratch->work);
+}
+
+static sonopod_status code_tile(void *context, int64_t tile, int thread)
+{
+    const frame *self = context;
+    put_coefficients(&self->coded[tile], &self->owner->bases[tile], self->bins,
+                     frame_tile_steps(self, tile), frame_tile(self, tile), &self->scratch[thread]);
+    return bytes_status(&self->coded[tile]);
+}
+
+static sonopod_status gather_tiles(const frame *self, const bytes *tiles, bytes *out)
+{
+    bytes mine = {0};
+    for (int64_t t = 0; t < self->owner->share.count; t++)
+        put_block(&mine, tiles[t].data, tiles[t].size);
+    const sonopod_status status = team_gather(self->owner->ranks, &mine, out);
+    bytes_free(&mine);
+    return status;
+}
+
+sonopod_status frame_write(frame *self, double prediction, bytes *out)
+{
+    stream *owner = self->owner;
+    TRY(for_each_tile(self, code_tile, self));
+    double grown = 0;
+    for (int64_t t = 0; t < owner->share.count; t++)
+        grown += self->growth[t].size > 0;
+    team_sum(owner->ranks, &grown, 1);
+    if (grown > 0) {
+        const int64_t begun = begin_record(out);
+        TRY(gather_tiles(self, self->growth, out));
+        end_record(out, begun,
+                   (record_header){.kind = RECORD_BASIS,
+                                   .stream = (uint16_t)owner->id,
+                                   .bases = owner->basis_records++});
+    }
+    const int64_t begun = begin_record(out);
+    put_double(out, prediction);
+    for (int64_t g = 0; g < self->groups; g++)
+        put_levels(out, self->levels + g * self->bins, self->bins);
+    TRY(gather_tiles(self, self->coded, out));
+    end_record(out, begun,
+               (record_header){.kind = RECORD_WINDOW,
+                               .stream = (uint16_t)owner->id,
+                               .samples = self->span.samples,
+                               .left = (uint16_t)self->span.left,
+                               .right = (uint16_t)self->span.right,
+                               .first = self->span.first,
+                               .bases = owner->basis_records});
+    return SONOPOD_OK;
+}

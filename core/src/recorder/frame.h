@@ -1,0 +1,43 @@
+/* One window of one stream, on its way from samples to records. All calls are collective. */
+#pragma once
+
+#include "codec/tile.h"
+#include "recorder/stream.h"
+
+typedef struct {
+    pool memory;
+    stream *owner;
+    window span;
+    int bins, groups;
+    float *coefficients; /* [the stream's rows][bins]; rotated while `fitted` */
+    int fitted;
+    int *settled;          /* [tiles]: each basis's rank before this window */
+    bytes *growth, *coded; /* [tiles] */
+    tile_scratch *scratch; /* [threads] */
+
+    double finest;   /* single precision holds nothing below this step */
+    int32_t *levels; /* [groups][bins] */
+    float *steps;    /* [groups][bins] */
+    double *errors;  /* [groups][bins], squared and over all ranks; set by frame_measure */
+} frame;
+
+/* Transforms rows [span.samples][channels]. Call frame_close either way. */
+sonopod_status frame_open(stream *owner, const float *rows, window span, frame *self);
+void frame_close(frame *self);
+
+float *frame_tile(const frame *self, int64_t tile);
+const float *frame_tile_steps(const frame *self, int64_t tile);
+
+/* `index` is into [groups][bins]. The step is rounded down to a level, and limited by `finest`. */
+void frame_set_step(frame *self, int64_t index, double step);
+
+/* Grows the bases to suit the present steps, in place of any earlier growth for this window. */
+sonopod_status frame_fit(frame *self);
+
+sonopod_status frame_measure(frame *self);
+
+/* A tile's coefficients as the reader will get them, or less the true ones: [size][bins]. */
+void frame_decoded(const frame *self, int64_t tile, int as_error, float *rows, int thread);
+
+/* Appends the basis and window records to `out` on rank 0. */
+sonopod_status frame_write(frame *self, double prediction, bytes *out);

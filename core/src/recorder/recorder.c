@@ -1,0 +1,328 @@
+/* The pipeline: row, resampler, streams, windows, log. */
+#include "recorder/recorder.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static void put_summary(const summary *totals, bytes *out)
+{
+    const int64_t begun = begin_record(out);
+    put(out, totals, sizeof *totals);
+    end_record(out, begun, (record_header){.kind = RECORD_SUMMARY});
+}
+
+static sonopod_status put_layout_record(const sonopod_recorder *self, bytes *out)
+{
+    const int64_t begun = begin_record(out);
+    if (team_rank(self->ranks) == 0)
+        put_layout(out, &self->shape);
+    bytes pivots = {0};
+    for (int64_t t = 0; is_whitened(&self->shape) && t < self->share.count; t++) {
+        const whitening *emitters = &self->shape.emitters[self->share.first + t];
+        put_block(&pivots, emitters->pivots, emitters->rank);
+    }
+    const sonopod_status status = team_gather(self->ranks, &pivots, out);
+    end_record(out, begun, (record_header){.kind = RECORD_LAYOUT});
+    bytes_free(&pivots);
+    return status;
+}
+
+/* The stream's first sample, rounded for storage, becomes its reference. */
+static sonopod_status put_reference(sonopod_recorder *self, int id, const float *row, bytes *out)
+{
+    bytes mine = {0}, all = {0};
+    for (int64_t c = self->columns[id], i = 0; c < self->columns[id + 1]; c++, i++) {
+        const double zero =
+            self->zero[c] - ambient(&self->shape, id, (int)(i % stream_components(id)));
+        const float stored = (float)(zero + row[c]);
+        self->offset[c] = (float)(stored - zero);
+        put(&mine, &stored, sizeof stored);
+    }
+    sonopod_status status = SONOPOD_OK;
+    if (has_reference(&self->shape, id)) {
+        status = team_gather(self->ranks, &mine, &all);
+        put_packed(out, all.data, all.size / (int64_t)sizeof(float), sizeof(float));
+    }
+    bytes_free(&mine);
+    bytes_free(&all);
+    return status;
+}
+
+static sonopod_status begin_log(sonopod_recorder *self, const float *row)
+{
+    bytes out = {0};
+    sonopod_status status = put_layout_record(self, &out);
+    const int64_t begun = begin_record(&out);
+    put_double(&out, self->files.start.time);
+    for (int s = 0; !status && s < STREAMS; s++)
+        status = put_reference(self, s, row, &out);
+    end_record(&out, begun, (record_header){.kind = RECORD_REFERENCE});
+    if (!status)
+        status = journal_begin(&self->memory, &self->files, &out);
+    self->begun = !status;
+    bytes_free(&out);
+    return status;
+}
+
+static sonopod_status hold_row(void *context, const float *row)
+{
+    sonopod_recorder *self = context;
+    if (!self->begun)
+        TRY(begin_log(self, row));
+    for (int s = 0; s < STREAMS; s++)
+        if (has_stream(&self->shape, s))
+            TRY(stream_append(&self->streams[s], row + self->columns[s],
+                              self->offset + self->columns[s]));
+    /* The input's energy went through the filter too; what the output lacks of it lay above. */
+    for (int field = 0; self->filter && self->unsettled == 0 && field < SONOPOD_FIELDS; field++)
+        self->state.filtered[field] +=
+            row[self->columns[STREAMS] + field] - row_energy(self, row, field);
+    self->unsettled -= self->unsettled > 0;
+    return SONOPOD_OK;
+}
+
+static stream *first_field(sonopod_recorder *self)
+{
+    for (int field = 0; field < SONOPOD_FIELDS; field++)
+        if (has_stream(&self->shape, field))
+            return &self->streams[field];
+    return NULL;
+}
+
+static sonopod_status code_field_window(sonopod_recorder *self, window span, bytes *out)
+{
+    coding_state *state = &self->state;
+    team_sum(self->ranks, state->filtered, SONOPOD_FIELDS);
+    for (int field = 0; field < SONOPOD_FIELDS; field++) {
+        state->totals.above[field] += state->filtered[field];
+        state->filtered[field] = 0;
+    }
+    return code_fields(self->streams, span, &state->fields, &state->totals, state->finest, out);
+}
+
+static sonopod_status code_acoustic_window(sonopod_recorder *self, window span, soundings *heard,
+                                           bytes *out)
+{
+    coding_state *state = &self->state;
+    put_proof(&self->listeners, heard, span.right == 0, out);
+    return code_acoustics(&self->streams[ACOUSTIC], span, &self->listeners, heard,
+                          &state->acoustics, &state->totals, &state->finest[ACOUSTIC], out);
+}
+
+static sonopod_status code_full_windows(sonopod_recorder *self, bytes *out)
+{
+    window span = {0};
+    if (first_field(self) && stream_is_full(first_field(self))) {
+        for (int field = 0; field < SONOPOD_FIELDS; field++)
+            if (has_stream(&self->shape, field))
+                TRY(stream_fold(&self->streams[field], &span));
+        TRY(code_field_window(self, span, out));
+        for (int field = 0; field < SONOPOD_FIELDS; field++)
+            if (has_stream(&self->shape, field))
+                stream_advance(&self->streams[field]);
+    }
+    stream *acoustic = &self->streams[ACOUSTIC];
+    if (has_stream(&self->shape, ACOUSTIC) && stream_is_full(acoustic)) {
+        TRY(sentinels_listen(&self->listeners, acoustic, &self->listeners.heard));
+        TRY(stream_fold(acoustic, &span));
+        TRY(code_acoustic_window(self, span, &self->listeners.heard, out));
+        stream_advance(acoustic);
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status record_row(void *context, const float *row)
+{
+    sonopod_recorder *self = context;
+    bytes out = {0};
+    sonopod_status status = hold_row(self, row);
+    if (!status)
+        status = code_full_windows(self, &out);
+    if (!status && (out.size > 0 || out.failed)) {
+        put_summary(&self->state.totals, &out);
+        status = journal_append(&self->files, &out);
+    }
+    bytes_free(&out);
+    if (status) {
+        self->failure = status;
+        snprintf(self->failure_message, sizeof self->failure_message, "%s", sonopod_error());
+    }
+    return status;
+}
+
+static sonopod_status earlier_failure(const sonopod_recorder *self)
+{
+    return self->failure ? FAIL(self->failure, "%s", self->failure_message) : SONOPOD_OK;
+}
+
+static sonopod_status push(sonopod_recorder *self, double time, const double *p, const double *rho,
+                           const double *U)
+{
+    TRY(earlier_failure(self));
+    summary *totals = &self->state.totals;
+    const double step = totals->steps > 0 ? time - totals->time : 0;
+    TRY(resampler_admits(self->to_uniform, time));
+    TRY(fill_row(self, time, p, rho, U, resampler_input(self->to_uniform)));
+    if (totals->steps++ == 0)
+        self->files.start.time = time;
+    totals->time = time;
+    totals->longest_step = fmax(totals->longest_step, step);
+    return resampler_push(self->to_uniform, time, record_row, self);
+}
+
+sonopod_status sonopod_recorder_push(sonopod_recorder *recorder, double time, const double *p,
+                                     const double *rho, const double *U)
+{
+    const numerics_guard guard = enter_numerics();
+    const sonopod_status status = push(recorder, time, p, rho, U);
+    leave_numerics(&guard);
+    return status;
+}
+
+/* Codes what the buffers and the resampler hold as the record's last windows. */
+static sonopod_status code_tail(sonopod_recorder *self, pool *memory, bytes *out)
+{
+    TRY(resampler_finish(self->to_uniform, hold_row, self));
+    stream *acoustic = &self->streams[ACOUSTIC];
+    const stream *any = first_field(self) ? first_field(self) : acoustic;
+    journal_put_ending(&self->files, any->first + any->filled, self->state.totals.time, out);
+    if (first_field(self))
+        TRY(code_field_window(self, stream_rest(any), out));
+    if (has_stream(&self->shape, ACOUSTIC)) {
+        soundings heard = self->listeners.heard;
+        heard.signals = pool_copy(memory, heard.signals, heard.zones * LISTENERS * heard.capacity,
+                                  sizeof(double));
+        TRY(team_agree(self->ranks, pool_status(memory)));
+        TRY(sentinels_listen(&self->listeners, acoustic, &heard));
+        TRY(code_acoustic_window(self, stream_rest(acoustic), &heard, out));
+    }
+    put_summary(&self->state.totals, out);
+    return SONOPOD_OK;
+}
+
+/* The tail is provisional: afterwards the recorder is as it was, but for what `saved` tells. */
+static sonopod_status write_tail(sonopod_recorder *self)
+{
+    pool memory = {0};
+    bytes out = {0};
+    stream_mark marks[STREAMS];
+    const coding_state state = self->state;
+    const int64_t unsettled = self->unsettled;
+    sonopod_status status = mark_streams(&memory, self->streams, marks);
+    if (!status) {
+        status = code_tail(self, &memory, &out);
+        rewind_streams(self->streams, marks);
+    }
+    if (!status)
+        status = journal_write_ending(&self->files, self->files.tail, &out);
+    if (!status) {
+        double size = team_rank(self->ranks) == 0
+                          ? (double)(self->files.other_size + self->files.size + out.size)
+                          : 0;
+        team_sum(self->ranks, &size, 1);
+        self->saved = self->state;
+        self->saved_bytes = (int64_t)size;
+    }
+    self->state = state;
+    self->unsettled = unsettled;
+    bytes_free(&out);
+    pool_free(&memory);
+    return status;
+}
+
+sonopod_status sonopod_recorder_save(sonopod_recorder *recorder, const char *checkpoint)
+{
+    TRY(earlier_failure(recorder));
+    if (recorder->state.totals.steps == 0)
+        return SONOPOD_OK;
+    const numerics_guard guard = enter_numerics();
+    sonopod_status status = write_tail(recorder);
+    if (!status && checkpoint)
+        status = write_checkpoint(recorder, checkpoint);
+    leave_numerics(&guard);
+    return status;
+}
+
+static sonopod_status create(sonopod_recorder *self, const char *folder,
+                             const sonopod_surface *surface, const sonopod_medium *medium,
+                             const sonopod_settings *settings)
+{
+    TRY(check_settings(surface, medium, settings));
+    TRY(team_agree(self->ranks,
+                   plan_layout(&self->memory, surface, medium, settings, &self->shape)));
+    TRY(journal_open(&self->memory, folder, self->ranks, &self->files));
+    self->state.totals.time = -INFINITY;
+    if (settings->resume)
+        TRY(resume(self, surface, settings));
+    return self->begun ? write_tail(self) : set_up(self, surface, settings, NULL);
+}
+
+sonopod_status sonopod_recorder_create(const char *folder, const sonopod_surface *surface,
+                                       const sonopod_medium *medium,
+                                       const sonopod_settings *settings, const sonopod_ranks *ranks,
+                                       sonopod_recorder **recorder)
+{
+    pool memory = {0};
+    sonopod_recorder *self = NEW(&memory, 1, sonopod_recorder);
+    sonopod_status status = team_agree(ranks, pool_status(&memory));
+    if (self) {
+        self->memory = memory;
+        self->transport = ranks ? *ranks : (sonopod_ranks){.size = 1};
+        self->ranks = &self->transport;
+    }
+    const numerics_guard guard = enter_numerics();
+    if (!status)
+        status = create(self, folder, surface, medium, settings);
+    leave_numerics(&guard);
+    if (status)
+        sonopod_recorder_destroy(self);
+    *recorder = status ? NULL : self;
+    return status;
+}
+
+const int64_t *sonopod_recorder_faces(const sonopod_recorder *recorder, int64_t *count)
+{
+    *count = recorder->share.faces;
+    return recorder->owned;
+}
+
+sonopod_recorder_report sonopod_recorder_describe(const sonopod_recorder *recorder)
+{
+    const layout *shape = &recorder->shape;
+    const summary *totals = &recorder->state.totals, *saved = &recorder->saved.totals;
+    int shown = ACOUSTIC;
+    while (!has_stream(shape, shown))
+        shown--;
+    const stream *main = &recorder->streams[shown];
+    sonopod_recorder_report report = {.fmax = shape->fmax,
+                                      .rate = 1 / shape->step,
+                                      .tiles = shape->tiles.count,
+                                      .hop = main->hop,
+                                      .emitters = recorder->emitters,
+                                      .memory = recorder->most_memory,
+                                      .steps = totals->steps,
+                                      .time = totals->time,
+                                      .longest_step = totals->longest_step,
+                                      .windows = main->first / main->hop,
+                                      .bytes = recorder->saved_bytes,
+                                      .ratio = summary_ratio(saved, shape, recorder->saved_bytes),
+                                      .band_error = summary_band_error(saved, shape),
+                                      .notice = recorder->notice};
+    for (int field = 0; field < SONOPOD_FIELDS; field++)
+        for (int derivative = 0; derivative <= (field != SONOPOD_RHO); derivative++)
+            report.field_error =
+                fmax(report.field_error, summary_field_error(saved, field, derivative));
+    return report;
+}
+
+void sonopod_recorder_destroy(sonopod_recorder *recorder)
+{
+    if (!recorder)
+        return;
+    for (int s = 0; s < STREAMS; s++)
+        stream_free(&recorder->streams[s]);
+    resampler_destroy(recorder->to_uniform);
+    sentinels_free(&recorder->listeners);
+    pool_free(&recorder->memory);
+}

@@ -1,0 +1,154 @@
+#include "recorder/sentinels.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "model/log.h"
+
+static double place(const layout *shape, const double direction[3], double radii, double xyz[3])
+{
+    for (int k = 0; k < 3; k++)
+        xyz[k] = shape->middle[k] + radii * shape->radius * direction[k];
+    return radii * shape->radius;
+}
+
+sonopod_status sentinels_init(pool *memory, layout *shape, int resumed, sentinels *self)
+{
+    static const double proof_radii[PROOF_OBSERVERS] = {3, 100, 10, 5};
+    static const double proof_directions[PROOF_OBSERVERS][3] = {
+        {0.8, 0.48, 0.36}, {-0.48, 0.6, -0.64}, {-0.36, -0.48, 0.8}, {0.6, -0.64, -0.48}};
+    double xyz[LISTENERS][3], probe_xyz[SENTINELS / 2][3], direction[3];
+    for (int i = 0; i < SENTINELS; i++) {
+        sphere_direction(i, SENTINELS, direction);
+        self->distances[i] = place(shape, direction, i % 3 ? 30 : 3, xyz[i]);
+    }
+    for (int i = 0; i < SENTINELS / 2; i++) {
+        sphere_direction(i, SENTINELS / 2, direction);
+        self->probe_distances[i] = place(shape, direction, i % 3 ? 30 : 3, probe_xyz[i]);
+    }
+    for (int i = 0; i < PROOF_OBSERVERS; i++)
+        self->distances[SENTINELS + i] =
+            place(shape, proof_directions[i], proof_radii[i], xyz[SENTINELS + i]);
+    TRY(radiator_create(&shape->medium, shape->middle, shape->radius, shape->step, MAX_WINDOW,
+                        LISTENERS, xyz[0], &self->all));
+    TRY(radiator_create(&shape->medium, shape->middle, shape->radius, shape->step, MAX_WINDOW,
+                        SENTINELS / 2, probe_xyz[0], &self->probes));
+    const int64_t span = radiator_span(self->all);
+    for (int i = 0; !resumed && i < PROOF_OBSERVERS; i++) {
+        memcpy(shape->proof_xyz[i], xyz[SENTINELS + i], sizeof xyz[0]);
+        shape->proof_delays[i] = radiator_lag(self->all, SENTINELS + i) + span / 2;
+    }
+    soundings *heard = &self->heard;
+    *heard = (soundings){.zones = shape->surface.zones,
+                         .capacity = max64(SENTINEL_HISTORY, MAX_WINDOW) + 2 * span,
+                         .first = -(span / 2),
+                         .reach = sound_reach(shape)};
+    heard->signals = NEW(memory, heard->zones * LISTENERS * heard->capacity, double);
+    return pool_status(memory);
+}
+
+void sentinels_free(sentinels *self)
+{
+    radiator_destroy(self->all);
+    radiator_destroy(self->probes);
+}
+
+typedef struct {
+    const sentinels *self;
+    const stream *acoustic;
+    const float *rows;
+    int64_t samples, length; /* of the sources, and of what they make heard */
+    int64_t zone_size;       /* LISTENERS * length */
+    float *series;           /* [threads][4 MAX_TILE_FACES][samples] */
+    double *pressure;        /* [threads][zones][LISTENERS][length] */
+} listening;
+
+static sonopod_status listen_to_tile(void *context, int64_t tile, int thread)
+{
+    const listening *job = context;
+    const stream *acoustic = job->acoustic;
+    const layout *shape = acoustic->shape;
+    const int64_t global = acoustic->share.first + tile;
+    const int64_t face = shape->tiles.offsets[global] - acoustic->share.first_face;
+    float *series = job->series + 4LL * MAX_TILE_FACES * job->samples * thread;
+    stream_series(acoustic, job->rows, tile, job->samples, series, job->samples);
+    const emitter_block block = {tile_size(&shape->tiles, global), job->self->centres + 3 * face,
+                                 series, job->samples, 0};
+    const int64_t slot = thread * shape->surface.zones + step_group(shape, ACOUSTIC, global);
+    return radiator_add(job->self->all, &block, job->samples, job->pressure + slot * job->zone_size,
+                        job->length);
+}
+
+/* Drops the oldest samples until `end` fits. */
+static void make_room(soundings *self, int64_t end)
+{
+    const int64_t excess = end - self->first - self->capacity, kept = self->capacity - excess;
+    for (int64_t i = 0; excess > 0 && i < self->zones * LISTENERS; i++) {
+        double *signal = self->signals + i * self->capacity;
+        memmove(signal, signal + excess, (size_t)kept * sizeof(double));
+        memset(signal + kept, 0, (size_t)excess * sizeof(double));
+    }
+    self->first += max64(excess, 0);
+}
+
+sonopod_status sentinels_listen(const sentinels *self, const stream *acoustic, soundings *into)
+{
+    const int64_t samples = acoustic->first + acoustic->filled - into->heard;
+    if (samples == 0)
+        return SONOPOD_OK;
+    const int64_t span = radiator_span(self->all), length = samples + span;
+    const int64_t size = into->zones * LISTENERS * length, first = into->heard - span / 2;
+    pool memory = {0};
+    listening job = {self,
+                     acoustic,
+                     acoustic->buffer + (into->heard - acoustic->first) * acoustic->channels,
+                     samples,
+                     length,
+                     LISTENERS * length,
+                     NEW(&memory, 4LL * MAX_TILE_FACES * samples * thread_count(), float),
+                     NEW(&memory, size * thread_count(), double)};
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = parallel_for(acoustic->share.count, listen_to_tile, &job);
+    status = team_agree(acoustic->ranks, status);
+    if (!status) {
+        for (int64_t i = size; i < size * thread_count(); i++)
+            job.pressure[i % size] += job.pressure[i];
+        team_sum(acoustic->ranks, job.pressure, size);
+        make_room(into, first + length);
+        for (int64_t i = 0; i < into->zones * LISTENERS; i++)
+            cblas_daxpy((int)length, self->distances[i % LISTENERS], job.pressure + i * length, 1,
+                        into->signals + i * into->capacity + first - into->first, 1);
+        into->heard += samples;
+    }
+    pool_free(&memory);
+    return status;
+}
+
+void put_proof(const sentinels *self, soundings *heard, int at_end, bytes *out)
+{
+    const int64_t end = heard->heard - (at_end ? 0 : radiator_span(self->all) / 2);
+    const int64_t count = end - heard->proved, signals = heard->zones * PROOF_OBSERVERS;
+    if (count <= 0)
+        return;
+    pool memory = {0};
+    float *values = NEW(&memory, signals * count, float);
+    out->failed |= !values;
+    for (int64_t s = 0; values && s < signals; s++) {
+        const double *signal =
+            sounding(heard, s / PROOF_OBSERVERS, SENTINELS + (int)(s % PROOF_OBSERVERS));
+        for (int64_t i = 0; i < count; i++)
+            values[s * count + i] = (float)signal[heard->proved - heard->first + i];
+    }
+    const int64_t begun = begin_record(out);
+    if (values)
+        put_packed(out, values, signals * count, sizeof(float));
+    end_record(out, begun,
+               (record_header){.kind = RECORD_PROOF,
+                               .stream = ACOUSTIC,
+                               .first = heard->proved,
+                               .samples = (int32_t)count});
+    heard->proved = end;
+    pool_free(&memory);
+}

@@ -1,0 +1,201 @@
+/* What is fixed before the first sample: the layout, this rank's share, and the buffers. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "recorder/recorder.h"
+
+enum {
+    ACOUSTIC_HOP = 512,
+    FIELD_HOP = 256,
+    SHORTEST_HOP = 16,
+    PLANNED_WINDOWS = 8,
+    LONGEST_REACH = 20000
+};
+
+#define KEPT (KEPT_PERCENT / 100.0)
+
+sonopod_settings sonopod_default_settings(void)
+{
+    return (sonopod_settings){
+        .tolerance = 0.1, .field_tolerance = 0.01, .fields = SONOPOD_ALL_FIELDS};
+}
+
+sonopod_status check_settings(const sonopod_surface *surface, const sonopod_medium *medium,
+                              const sonopod_settings *settings)
+{
+    TRY(sonopod_surface_validate(surface));
+    TRY(sonopod_medium_validate(medium));
+    if (!(settings->step > 1e-20 && settings->step < 1e20))
+        return FAIL(SONOPOD_BAD_INPUT, "the time step is %g s", settings->step);
+    if (!(settings->fmax == 0 || settings->fmax * settings->step > 1e-8))
+        return FAIL(SONOPOD_BAD_INPUT, "fMax is %g Hz, which is too low for a time step of %g s",
+                    settings->fmax, settings->step);
+    if (!(settings->tolerance >= 0.001 && settings->tolerance <= 3))
+        return FAIL(SONOPOD_BAD_INPUT, "the tolerance is %g dB; it must be from 0.001 to 3",
+                    settings->tolerance);
+    if (!(settings->field_tolerance >= 1e-5 && settings->field_tolerance <= 0.5))
+        return FAIL(SONOPOD_BAD_INPUT, "the field tolerance is %g; it must be from 1e-5 to 0.5",
+                    settings->field_tolerance);
+    if (settings->no_acoustics && !(settings->fields & SONOPOD_ALL_FIELDS))
+        return FAIL(SONOPOD_BAD_INPUT, "no field is kept, and FW-H is not possible: %s",
+                    settings->no_acoustics);
+    if (!settings->resume && settings->fmax * settings->step > KEPT * (1 + 1e-6))
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "a time step of %g s is too long for fMax %g Hz; it resolves up to %g Hz",
+                    settings->step, settings->fmax, KEPT / settings->step);
+    return SONOPOD_OK;
+}
+
+/* A surface of few faces reaches further than their centres show. */
+static void find_sphere(const sonopod_surface *surface, layout *shape)
+{
+    sonopod_surface_extent(surface, shape->middle, &shape->radius);
+    double area = 0;
+    for (int64_t i = 0; i < surface->faces; i++)
+        area = fmax(area, face_area(surface, i));
+    shape->radius = fmax(shape->radius, fmax(0.1 * sqrt(area), 1e-9));
+}
+
+sonopod_status plan_layout(pool *memory, const sonopod_surface *surface,
+                           const sonopod_medium *medium, const sonopod_settings *settings,
+                           layout *shape)
+{
+    const int slower = settings->fmax > 0 && settings->fmax * settings->step < KEPT * (1 - 1e-6);
+    *shape = (layout){.step = slower ? KEPT / settings->fmax : settings->step,
+                      .fmax = slower ? settings->fmax : KEPT / settings->step,
+                      .tolerance = settings->tolerance,
+                      .field_tolerance = settings->field_tolerance,
+                      .streams = settings->fields & SONOPOD_ALL_FIELDS,
+                      .medium = *medium};
+    if (settings->no_acoustics)
+        shape->no_acoustics = pool_format(memory, "%s", settings->no_acoustics);
+    else
+        shape->streams |= SONOPOD_BIT(ACOUSTIC);
+    find_sphere(surface, shape);
+    /* Observers at a few radii hear the near field, as if at a wavenumber of 1 / radius. */
+    const double slowest = medium->c0 - sqrt(dot3(medium->U0, medium->U0));
+    shape->range =
+        (wavenumbers){1.5 / shape->radius, tune("KTOP", 1.1) * 2 * M_PI * shape->fmax / slowest};
+    if (has_stream(shape, ACOUSTIC) && sound_reach(shape) > LONGEST_REACH)
+        return FAIL(
+            SONOPOD_BAD_INPUT,
+            "the surface's radius of %g m is %.0f wavelengths at fMax %g Hz; the limit is %.0f",
+            shape->radius, KEPT * (double)sound_reach(shape), shape->fmax, KEPT * LONGEST_REACH);
+    return layout_set_surface(memory, surface, shape);
+}
+
+static int rising(const void *left, const void *right)
+{
+    const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static sonopod_status take_share(sonopod_recorder *self, const sonopod_surface *surface)
+{
+    const tiling *tiles = &self->shape.tiles;
+    const int rank = team_rank(self->ranks), size = team_size(self->ranks);
+    const int64_t first = tiles->count * rank / size, end = tiles->count * (rank + 1) / size;
+    const int64_t faces = tiles->offsets[end] - tiles->offsets[first],
+                  *mine = tile_faces(tiles, first);
+    self->share = (tile_share){first, end - first, tiles->offsets[first], faces};
+    self->owned = pool_copy(&self->memory, mine, faces, sizeof(int64_t));
+    self->places = NEW(&self->memory, faces, int64_t);
+    self->centres = NEW(&self->memory, 3 * faces, double);
+    self->areas = NEW(&self->memory, 3 * faces, double);
+    TRY(pool_status(&self->memory));
+    qsort(self->owned, (size_t)faces, sizeof(int64_t), rising);
+    for (int64_t i = 0; i < faces; i++) {
+        self->places[i] =
+            (int64_t *)bsearch(mine + i, self->owned, (size_t)faces, sizeof(int64_t), rising) -
+            self->owned;
+        memcpy(self->centres + 3 * i, surface->centres + 3 * mine[i], 3 * sizeof(double));
+        memcpy(self->areas + 3 * i, surface->areas + 3 * mine[i], 3 * sizeof(double));
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status find_emitters(sonopod_recorder *self, int64_t tile)
+{
+    const layout *shape = &self->shape;
+    const int64_t *faces = tile_faces(&shape->tiles, tile);
+    whitening *emitters = &shape->emitters[tile];
+    if (!emitters->pivots) {
+        uint8_t *pivots = NEW(&self->memory, emitters->faces, uint8_t);
+        TRY(pool_status(&self->memory));
+        TRY(whitening_choose(shape->surface.centres, faces, emitters->faces, shape->range, pivots,
+                             &emitters->rank));
+        emitters->pivots = pivots;
+    }
+    return whitening_factor(&self->memory, shape->surface.centres, faces, shape->range, emitters);
+}
+
+/* Long windows code best, but a model that is watched must grow. The acoustic window must also
+ * outlast the sound's way across the surface, or the sentinels could not tell how loud it is. */
+static int choose_hop(const layout *shape, double duration, int id)
+{
+    int hop = id == ACOUSTIC ? tune("AHOP", ACOUSTIC_HOP) : tune("FHOP", FIELD_HOP);
+    const int64_t shortest =
+        id == ACOUSTIC ? max64(2LL * SHORTEST_HOP, 4 * sound_reach(shape)) : SHORTEST_HOP;
+    while (duration > 0 && hop * PLANNED_WINDOWS * shape->step > duration && hop / 2 >= shortest)
+        hop /= 2;
+    return hop;
+}
+
+static sonopod_status set_up_alone(sonopod_recorder *self, const sonopod_surface *surface,
+                                   const sonopod_settings *settings, const int64_t *hops)
+{
+    layout *shape = &self->shape;
+    TRY(take_share(self, surface));
+    for (int64_t t = 0; is_whitened(shape) && t < self->share.count; t++)
+        TRY(find_emitters(self, self->share.first + t));
+    for (int s = 0; s < STREAMS; s++) {
+        stream *next = &self->streams[s];
+        *next = (stream){.shape = shape,
+                         .ranks = self->ranks,
+                         .share = self->share,
+                         .id = s,
+                         .hop = hops ? (int)hops[s] : choose_hop(shape, settings->duration, s)};
+        if (has_stream(shape, s))
+            TRY(stream_init(&self->memory, next));
+        self->columns[s + 1] = self->columns[s] + next->channels;
+    }
+    self->channels = self->columns[STREAMS] + SONOPOD_FIELDS;
+    self->zero = NEW(&self->memory, self->channels, double);
+    self->values = NEW(&self->memory, self->channels, double);
+    self->offset = NEW(&self->memory, self->channels, float);
+    self->listeners.centres = self->centres;
+    if (has_stream(shape, ACOUSTIC))
+        TRY(sentinels_init(&self->memory, shape, hops != NULL, &self->listeners));
+    return pool_status(&self->memory);
+}
+
+static void count_needs(sonopod_recorder *self)
+{
+    const int64_t filters = resampler_bytes(self->channels);
+    int64_t held = filters, passing = filters * 5 / 4, emitters = 0;
+    for (int s = 0; s < STREAMS; s++)
+        if (has_stream(&self->shape, s)) {
+            held += stream_held_bytes(&self->streams[s]);
+            passing = max64(passing, stream_frame_bytes(&self->streams[s]));
+        }
+    for (int64_t t = 0; has_stream(&self->shape, ACOUSTIC) && t < self->share.count; t++)
+        emitters += self->streams[ACOUSTIC].bases[t].size / 4;
+    double sums[2] = {(double)(held + passing), (double)emitters};
+    team_sum(self->ranks, sums, 2);
+    /* Tiles are alike, so the busiest rank has its number of them times their mean. */
+    const int64_t tiles = self->shape.tiles.count, size = team_size(self->ranks),
+                  most = (tiles + size - 1) / size;
+    self->most_memory = (int64_t)(sums[0] * (double)most / (double)tiles);
+    self->emitters = (int64_t)sums[1];
+}
+
+sonopod_status set_up(sonopod_recorder *self, const sonopod_surface *surface,
+                      const sonopod_settings *settings, const int64_t *hops)
+{
+    TRY(team_agree(self->ranks, set_up_alone(self, surface, settings, hops)));
+    self->filter = self->shape.step > settings->step * (1 + 1e-6);
+    count_needs(self);
+    return resampler_create(self->channels, self->shape.step, self->filter, self->ranks,
+                            &self->to_uniform);
+}
