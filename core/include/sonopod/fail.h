@@ -1,4 +1,4 @@
-/* For a source or a callback written outside the library. */
+/* For a source, a writer or a callback written outside the library. */
 #pragma once
 
 #include "sonopod/base.h"
@@ -10,6 +10,9 @@ extern "C" {
 /* Sets sonopod_error(), which the arguments may quote, and returns `status`. */
 sonopod_status sonopod_fail(sonopod_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Like mkdir -p. */
+sonopod_status sonopod_make_folders(const char *path);
 
 #ifdef __cplusplus
 }

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/base.h"
+#include "base/table.h"
 
 sonopod_status sonopod_fail(sonopod_status status, const char *format, ...)
 {
@@ -13,4 +13,9 @@ sonopod_status sonopod_fail(sonopod_status status, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     return FAIL(status, "%s", text);
+}
+
+sonopod_status sonopod_make_folders(const char *path)
+{
+    return make_folders(path);
 }

@@ -1,0 +1,170 @@
+#include "modal/dense.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+enum { PANEL = 256, SLICE = 2048 };
+
+sonopod_status lapack_status(int info, const char *routine)
+{
+    if (info == LAPACK_WORK_MEMORY_ERROR || info == LAPACK_TRANSPOSE_MEMORY_ERROR)
+        return FAIL(SONOPOD_NO_MEMORY, "out of memory");
+    return info ? FAIL(SONOPOD_NUMERICS, "LAPACK's %s failed with %d", routine, info) : SONOPOD_OK;
+}
+
+VECTOR_KERNEL void to_double(const float *from, int64_t count, double *to)
+{
+    for (int64_t i = 0; i < count; i++)
+        to[i] = from[i];
+}
+
+VECTOR_KERNEL void to_float(const double *from, int64_t count, double factor, float *to)
+{
+    for (int64_t i = 0; i < count; i++)
+        to[i] = (float)(factor * from[i]);
+}
+
+typedef struct {
+    const double *A;
+    int64_t size, length, panel;
+    int transposed;
+    double *gram;
+} gram_job;
+
+static sonopod_status add_panel(void *context, int64_t index, int thread)
+{
+    (void)thread;
+    const gram_job *job = context;
+    const int64_t first = ((job->size - 1) / job->panel - index) * job->panel; /* widest first */
+    const int rows = (int)min64(job->panel, job->size - first), size = (int)job->size;
+    const int length = (int)job->length, stride = job->transposed ? size : length;
+    const CBLAS_TRANSPOSE left = job->transposed ? CblasTrans : CblasNoTrans;
+    const double *mine = job->A + first * (job->transposed ? 1 : length);
+    double *out = job->gram + first * size;
+    cblas_dsyrk(CblasRowMajor, CblasLower, left, rows, length, 1, mine, stride, 1, out + first,
+                size);
+    if (first > 0)
+        cblas_dgemm(CblasRowMajor, left, job->transposed ? CblasNoTrans : CblasTrans, rows,
+                    (int)first, length, 1, mine, stride, job->A, stride, 1, out, size);
+    return SONOPOD_OK;
+}
+
+void gram_add(const double *A, int64_t size, int64_t length, int transposed, double *gram)
+{
+    gram_job job = {A, size, length, thread_count() > 1 ? PANEL : max64(size, 1), transposed, NULL};
+    job.gram = gram;
+    parallel_for((size + job.panel - 1) / job.panel, add_panel, &job);
+}
+
+sonopod_status row_gram(const float *rows, int64_t count, int64_t length, double *gram)
+{
+    pool memory = {0};
+    double *slice = NEW(&memory, count * min64(SLICE, length), double);
+    TRY(pool_status(&memory));
+    memset(gram, 0, (size_t)(count * count) * sizeof(double));
+    for (int64_t first = 0; first < length; first += SLICE) {
+        const int64_t width = min64(SLICE, length - first);
+        for (int64_t i = 0; i < count; i++)
+            to_double(rows + i * length + first, width, slice + i * width);
+        gram_add(slice, count, width, 0, gram);
+    }
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t j = 0; j < i; j++)
+            gram[j * count + i] = gram[i * count + j];
+    pool_free(&memory);
+    return SONOPOD_OK;
+}
+
+typedef struct {
+    const double *mix;
+    float *rows;
+    int64_t kept, count, length;
+    double *scratch; /* [threads][count + kept][PANEL] */
+} mix_job;
+
+static sonopod_status mix_panel(void *context, int64_t index, int thread)
+{
+    const mix_job *job = context;
+    const int width = (int)min64(PANEL, job->length - index * PANEL);
+    double *in = job->scratch + thread * (job->count + job->kept) * PANEL;
+    double *out = in + job->count * width;
+    float *panel = job->rows + index * PANEL;
+    for (int64_t i = 0; i < job->count; i++)
+        to_double(panel + i * job->length, width, in + i * width);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)job->kept, width, (int)job->count,
+                1, job->mix, (int)job->count, in, width, 0, out, width);
+    for (int64_t i = 0; i < job->kept; i++)
+        to_float(out + i * width, width, 1, panel + i * job->length);
+    return SONOPOD_OK;
+}
+
+sonopod_status mix_rows(const double *mix, int64_t kept, float *rows, int64_t count, int64_t length)
+{
+    pool memory = {0};
+    mix_job job = {mix, NULL, kept, count, length, NULL};
+    job.rows = rows;
+    job.scratch = NEW(&memory, thread_count() * (count + kept) * PANEL, double);
+    TRY(pool_status(&memory));
+    if (kept > 0 && count > 0)
+        parallel_for((length + PANEL - 1) / PANEL, mix_panel, &job);
+    pool_free(&memory);
+    return SONOPOD_OK;
+}
+
+/* LAPACK is column-major, so its upper triangle is our lower one. */
+sonopod_status whitener(double *gram, int64_t size, double ridge)
+{
+    const int n = (int)size;
+    for (int64_t i = 0; i < size; i++) {
+        double *diagonal = gram + i * size + i;
+        *diagonal = *diagonal > 0 ? *diagonal * (1 + ridge) : 1;
+        memset(diagonal + 1, 0, (size_t)(size - i - 1) * sizeof(double));
+    }
+    if (size == 0)
+        return SONOPOD_OK;
+    TRY(lapack_status(LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', n, gram, n), "dpotrf"));
+    return lapack_status(LAPACKE_dtrtri(LAPACK_COL_MAJOR, 'U', 'N', n, gram, n), "dtrtri");
+}
+
+sonopod_status eigen_values(pool *memory, double *matrix, int64_t size, eigenproblem *problem)
+{
+    const int n = (int)size;
+    double *d = NEW(memory, size, double), *e = NEW(memory, size, double);
+    double *values = NEW(memory, size, double), *spare = NEW(memory, size, double);
+    *problem = (eigenproblem){size, matrix, d, e, NEW(memory, size, double), values};
+    TRY(pool_status(memory));
+    TRY(lapack_status(
+        LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'U', n, matrix, n, d, e, problem->reflectors), "dsytrd"));
+    /* With the signs turned, LAPACK's rising order is our falling one. */
+    for (int64_t i = 0; i < size; i++) {
+        values[i] = d[i] = -d[i];
+        spare[i] = e[i] = -e[i];
+    }
+    TRY(lapack_status(LAPACKE_dsterf(n, values, spare), "dsterf"));
+    cblas_dscal(n, -1, values, 1);
+    return SONOPOD_OK;
+}
+
+sonopod_status eigen_vectors(pool *memory, const eigenproblem *problem, int64_t count,
+                             double **vectors)
+{
+    const int n = (int)problem->size, wanted = (int)count;
+    /* Inverse iteration slows down in clusters, where divide and conquer is at its best. */
+    const int all = 8 * count > n;
+    double *z = *vectors = NEW(memory, (all ? n : count) * problem->size, double);
+    double *values = NEW(memory, n, double);
+    int *failed = NEW(memory, n, int), found = 0;
+    TRY(pool_status(memory));
+    if (count == 0)
+        return SONOPOD_OK;
+    double *d = problem->diagonal, *e = problem->off_diagonal;
+    TRY(all ? lapack_status(LAPACKE_dstedc(LAPACK_COL_MAJOR, 'I', n, d, e, z, n), "dstedc")
+            : lapack_status(LAPACKE_dstevx(LAPACK_COL_MAJOR, 'V', 'I', n, d, e, 0, 0, 1, wanted, 0,
+                                           &found, values, z, n, failed),
+                            "dstevx"));
+    return lapack_status(LAPACKE_dormtr(LAPACK_COL_MAJOR, 'L', 'U', 'N', n, wanted, problem->matrix,
+                                        n, problem->reflectors, z, n),
+                         "dormtr");
+}

@@ -1,0 +1,201 @@
+/* The eigenvalues: exact DMD (Tu and others 2014), its forward-backward form (Dawson and others
+ * 2016), and either on stacked delays. */
+#include "modal/dynamics.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+#include "modal/dense.h"
+
+enum { SLICE = 1024 };
+static const double LEAST_ENERGY = 1e-13, MOST_GROWTH = 30;
+
+/* The covariance of the stacks (a[k], ..., a[k + delays]), and their mean. */
+typedef struct {
+    int64_t inputs, size;
+    double *gram, *mean; /* [size][size], [size] */
+} stack_moments;
+
+static sonopod_status measure(const coefficients *a, int64_t inputs, int64_t delays, pool *memory,
+                              stack_moments *moments)
+{
+    const int64_t size = inputs * (delays + 1), columns = a->samples - delays;
+    double *gram = NEW(memory, size * size, double), *mean = NEW(memory, size, double);
+    double *slice = NEW(memory, size * min64(SLICE, columns), double);
+    TRY(pool_status(memory));
+    for (int64_t i = 0; i < size; i++) {
+        const float *row = a->values + i % inputs * a->stride + i / inputs;
+        for (int64_t k = 0; k < columns; k++)
+            mean[i] += row[k];
+        mean[i] /= (double)columns;
+    }
+    for (int64_t first = 0; first < columns; first += SLICE) {
+        const int64_t width = min64(SLICE, columns - first);
+        for (int64_t i = 0; i < size; i++) {
+            const float *row = a->values + i % inputs * a->stride + i / inputs + first;
+            for (int64_t k = 0; k < width; k++)
+                slice[i * width + k] = row[k] - mean[i];
+        }
+        gram_add(slice, size, width, 0, gram);
+    }
+    for (int64_t i = 0; i < size; i++)
+        for (int64_t j = 0; j < i; j++)
+            gram[j * size + i] = gram[i * size + j];
+    *moments = (stack_moments){inputs, size, gram, mean};
+    return SONOPOD_OK;
+}
+
+/* basis [rank][state] takes the earlier stacks to their leading directions, at unit variance. */
+static sonopod_status leading_basis(const stack_moments *moments, int64_t *rank, pool *memory,
+                                    double **basis)
+{
+    const int64_t state = moments->size - moments->inputs;
+    double *earlier = NEW(memory, state * state, double);
+    TRY(pool_status(memory));
+    for (int64_t i = 0; i < state; i++)
+        memcpy(earlier + i * state, moments->gram + i * moments->size,
+               (size_t)state * sizeof(double));
+    eigenproblem problem;
+    TRY(eigen_values(memory, earlier, state, &problem));
+    *rank = min64(*rank, state);
+    while (*rank > 0 && !(problem.values[*rank - 1] > LEAST_ENERGY * fabs(problem.values[0])))
+        --*rank;
+    TRY(eigen_vectors(memory, &problem, *rank, basis));
+    for (int64_t i = 0; i < *rank; i++)
+        cblas_dscal((int)state, 1 / sqrt(problem.values[i]), *basis + i * state, 1);
+    return SONOPOD_OK;
+}
+
+/* basis G basis^T [rank][rank], for the part G of the covariance from the given row and column. */
+static double *project(const stack_moments *moments, int64_t row, int64_t column,
+                       const double *basis, int64_t rank, pool *memory)
+{
+    const int state = (int)(moments->size - moments->inputs), n = (int)rank;
+    double *half = NEW(memory, rank * state, double), *whole = NEW(memory, rank * rank, double);
+    if (memory->failed)
+        return NULL;
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, state, state, 1, basis, state,
+                moments->gram + row * moments->size + column, (int)moments->size, 0, half, state);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, n, n, state, 1, half, state, basis, state,
+                0, whole, n);
+    return whole;
+}
+
+/* The square of the forward-backward map, A_forward A_backward^-1. With the earlier stacks white,
+ * A_backward = A^T S^-1 for the later ones' covariance S, so it is A S A^-T. From here on, matrices
+ * are column-major. */
+static sonopod_status forward_over_backward(const double *A, const double *S, int64_t rank,
+                                            pool *memory, double **square)
+{
+    const int n = (int)rank;
+    double *factors = pool_copy(memory, A, rank * rank, sizeof(double));
+    double *product = *square = NEW(memory, rank * rank, double);
+    int *pivots = NEW(memory, rank, int);
+    TRY(pool_status(memory));
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, n, n, n, 1, S, n, A, n, 0, product, n);
+    if (LAPACKE_dgesv(LAPACK_COL_MAJOR, n, n, factors, n, pivots, product, n))
+        return FAIL(SONOPOD_NUMERICS, "the backward map of rank %d has no inverse", n);
+    cblas_dimatcopy(CblasColMajor, CblasTrans, n, n, 1, product, n, n);
+    return SONOPOD_OK;
+}
+
+/* The root of `square` that is nearer to the forward map's action on the eigenvector w, whose
+ * imaginary part follows its real part if `paired`. */
+static double complex nearer_root(double complex square, const double *A, const double *w, int n,
+                                  int paired, double *image)
+{
+    double complex quotient = 0;
+    for (int64_t j = 0; j <= paired; j++) {
+        cblas_dgemv(CblasColMajor, CblasNoTrans, n, n, 1, A, n, w + j * n, 1, 0, image, 1);
+        for (int64_t i = 0; i <= paired; i++)
+            quotient += (i ? -I : 1) * (j ? I : 1) * cblas_ddot(n, w + i * n, 1, image, 1);
+    }
+    /* A negative square, which only noise gives, has no real root: its size is kept. */
+    const double complex root = paired ? csqrt(square) : sqrt(cabs(square));
+    return creal(conj(root) * quotient) < 0 ? -root : root;
+}
+
+/* Sets the modes, and `vectors` as LAPACK packs them: a row for each term. S is NULL for the
+ * forward map alone. */
+static sonopod_status find_modes(const double *A, const double *S, int64_t samples, pool *memory,
+                                 dynamics *self, double *vectors)
+{
+    const int64_t rank = self->terms;
+    const int n = (int)rank;
+    double *map = pool_copy(memory, A, rank * rank, sizeof(double));
+    double *real = NEW(memory, rank, double), *imaginary = NEW(memory, rank, double);
+    double *image = NEW(memory, rank, double);
+    TRY(pool_status(memory));
+    if (S)
+        TRY(forward_over_backward(A, S, rank, memory, &map));
+    TRY(lapack_status(LAPACKE_dgeev(LAPACK_COL_MAJOR, 'N', S || self->first_snapshot ? 'V' : 'N', n,
+                                    map, n, real, imaginary, NULL, 1, vectors, n),
+                      "dgeev"));
+    for (int64_t term = 0; term < rank;) {
+        const int paired = imaginary[term] != 0;
+        double complex value = real[term] + I * imaginary[term];
+        if (S)
+            value = nearer_root(value, A, vectors + term * rank, n, paired, image);
+        if (paired && cimag(value) < 0)
+            cblas_dscal(n, -1, vectors + (term + 1) * rank, 1);
+        const double growth = fmin(fmax(log(cabs(value)), -MOST_GROWTH), MOST_GROWTH);
+        self->mode[self->modes++] =
+            (dynamic_mode){growth + I * fabs(carg(value)), growth > 0 ? (double)(samples - 1) : 0,
+                           term, 1 + paired};
+        term += 1 + paired;
+    }
+    return SONOPOD_OK;
+}
+
+/* Append to `vectors` the fixed point z = A z + drift, and express all in the coefficients. */
+static sonopod_status prepare_exact_modes(const stack_moments *moments, const double *basis,
+                                          double *A, double *vectors, pool *memory, dynamics *self)
+{
+    const int64_t rank = self->terms;
+    const int n = (int)rank, inputs = (int)self->inputs;
+    double *point = vectors + rank * rank, *singular = NEW(memory, rank, double);
+    TRY(pool_status(memory));
+    for (int64_t i = 0; i < rank; i++) {
+        A[i * rank + i] -= 1;
+        for (int64_t j = 0; j < inputs; j++)
+            point[i] += basis[i * inputs + j] * (moments->mean[j] - moments->mean[inputs + j]);
+    }
+    int found = 0;
+    TRY(lapack_status(
+        LAPACKE_dgelsd(LAPACK_COL_MAJOR, n, n, 1, A, n, point, n, singular, 1e-7, &found),
+        "dgelsd"));
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n + 1, inputs, n, 1, vectors, n, basis,
+                inputs, 0, self->to_modes, inputs);
+    return SONOPOD_OK;
+}
+
+sonopod_status dynamics_fit(const coefficients *a, int64_t rank,
+                            const sonopod_dmd_settings *settings, pool *memory, dynamics *fitted)
+{
+    const int64_t inputs = min64(rank, a->count);
+    *fitted = (dynamics){0};
+    if (inputs == 0)
+        return SONOPOD_OK;
+    stack_moments moments;
+    double *basis = NULL;
+    TRY(measure(a, inputs, settings->delays, memory, &moments));
+    TRY(leading_basis(&moments, &rank, memory, &basis));
+    if (rank == 0)
+        return SONOPOD_OK;
+    *fitted = (dynamics){.first_snapshot = settings->first_snapshot,
+                         .terms = rank,
+                         .mode = NEW(memory, rank, dynamic_mode),
+                         .inputs = inputs,
+                         .to_modes = NEW(memory, (rank + 1) * inputs, double),
+                         .centre = moments.mean};
+    double *A = project(&moments, 0, inputs, basis, rank, memory);
+    const double *S =
+        settings->forward_backward ? project(&moments, inputs, inputs, basis, rank, memory) : NULL;
+    double *vectors = NEW(memory, (rank + 1) * rank, double);
+    TRY(pool_status(memory));
+    TRY(find_modes(A, S, a->samples, memory, fitted, vectors));
+    return fitted->first_snapshot ? prepare_exact_modes(&moments, basis, A, vectors, memory, fitted)
+                                  : SONOPOD_OK;
+}

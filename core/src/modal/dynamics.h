@@ -1,0 +1,47 @@
+/* DMD's eigenvalues, from POD coefficients, and the time series and shapes that go with them.
+ *
+ * The map is affine, a[k + 1] = A a[k] + c, which makes the mean a mode of eigenvalue 1 and leaves
+ * the others unbiased (Hirsh, Harris, Kutz and Brunton 2020). */
+#pragma once
+
+#include <complex.h>
+
+#include "base/base.h"
+#include "sonopod/modal.h"
+
+typedef struct {
+    const float *values; /* [count][stride] */
+    int64_t count, samples, stride;
+} coefficients;
+
+typedef struct {
+    double complex exponent; /* ln(eigenvalue), per sample; the imaginary part is not negative */
+    double peak;             /* the sample from which a growing mode is held; else 0 */
+    int64_t first_term, terms;
+} dynamic_mode;
+
+typedef struct {
+    int first_snapshot;
+    int64_t modes, terms;
+    dynamic_mode *mode; /* [modes] */
+    /* For amplitudes from the first snapshot: the later snapshots, weighted by to_modes
+     * [terms + 1][inputs] times the centred earlier coefficients, sum to the exact modes and to
+     * the fixed point's distance from their mean. */
+    int64_t inputs;
+    double *to_modes, *centre;
+} dynamics;
+
+/* Finds up to `rank` eigenvalues, from as many rows of `a`. Everything lives in `memory`. */
+sonopod_status dynamics_fit(const coefficients *a, int64_t rank,
+                            const sonopod_dmd_settings *settings, pool *memory, dynamics *fitted);
+
+/* series [terms][samples]: a mode's envelope, at most 1, times cos and -sin of its phase. */
+void dynamics_series(const dynamics *self, int64_t samples, float *series);
+
+/* The shapes are sums of snapshots. Sets weights [terms + 2][a's samples] for them. */
+sonopod_status dynamics_weights(const dynamics *self, const coefficients *a, pool *memory,
+                                float **weights);
+
+/* Finish those sums [terms + 2][rows]: the first `terms` become the shapes of the series, and the
+ * next is what the mean mode adds to the mean. No mode grows beyond the norm `largest`. */
+sonopod_status dynamics_shapes(dynamics *self, double largest, int64_t rows, float *sums);

@@ -1,0 +1,302 @@
+#include "modal/snapshots.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "surface/surface.h"
+
+enum { GROUP_ROWS = 512 };
+
+static int64_t first_row_of(const snapshots *X, int64_t tile)
+{
+    return X->reader.source->tile_offsets[tile] * X->reader.components;
+}
+
+static int part_of(const snapshots *X, int64_t row)
+{
+    int part = 0;
+    while (X->place[row] % X->reader.components >= X->reader.offset[part + 1])
+        part++;
+    return part;
+}
+
+static void lay_out_rows(snapshots *X)
+{
+    const variable_reader *reader = &X->reader;
+    const sonopod_source *source = reader->source;
+    int64_t row = 0;
+    for (int64_t tile = 0; tile < source->tiles; tile++) {
+        const int64_t *faces = source->tile_faces + source->tile_offsets[tile];
+        for (int part = 0; part < reader->parts; part++) {
+            for (int64_t i = 0; i < tile_size(source, tile); i++) {
+                for (int64_t c = reader->offset[part]; c < reader->offset[part + 1]; c++) {
+                    X->place[row] = faces[i] * reader->components + c;
+                    X->weight[row++] = sqrt(face_area(source->surface, faces[i]));
+                }
+            }
+        }
+        if (tile == 0 || row - first_row_of(X, X->group_tile[X->groups - 1]) > GROUP_ROWS)
+            X->group_tile[X->groups++] = tile;
+        X->most_rows = max64(X->most_rows, row - first_row_of(X, X->group_tile[X->groups - 1]));
+    }
+    X->group_tile[X->groups] = source->tiles;
+    for (int64_t face = 0; face < source->surface->faces; face++)
+        X->area += face_area(source->surface, face);
+}
+
+static sonopod_status decode(const snapshots *X, int64_t group, int64_t first, int64_t count,
+                             block *into)
+{
+    into->group = -1;
+    into->first_row = first_row_of(X, X->group_tile[group]);
+    into->rows = first_row_of(X, X->group_tile[group + 1]) - into->first_row;
+    into->first = first;
+    into->count = count;
+    for (int64_t tile = X->group_tile[group]; tile < X->group_tile[group + 1]; tile++) {
+        const int64_t row = first_row_of(X, tile) - into->first_row;
+        TRY(variable_read_tile(&X->reader, tile, first, count, into->reference + row,
+                               into->values + row * count));
+    }
+    return SONOPOD_OK;
+}
+
+VECTOR_KERNEL static void shift_and_scale(float *x, int64_t count, float shift, float scale)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        x[i] = (x[i] + shift) * scale;
+}
+
+sonopod_status snapshots_block(snapshots *X, int thread, int64_t group, int64_t first,
+                               int64_t count, const block **found)
+{
+    block *mine = X->blocks + thread;
+    *found = mine;
+    if (mine->group == group && mine->first == first && mine->count == count)
+        return SONOPOD_OK;
+    TRY(decode(X, group, first, count, mine));
+    for (int64_t i = 0, row = mine->first_row; i < mine->rows; i++, row++)
+        shift_and_scale(mine->values + i * count, count, (float)(mine->reference[i] - X->mean[row]),
+                        (float)X->weight[row]);
+    mine->group = group;
+    return SONOPOD_OK;
+}
+
+VECTOR_KERNEL static double sum_of(const float *x, int64_t count)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < count; i++)
+        sum += x[i];
+    return sum;
+}
+
+VECTOR_KERNEL static void add_squares(const float *x, int64_t count, double shift, double scale,
+                                      double *energy)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        energy[i] += (x[i] + shift) * (x[i] + shift) * scale * scale;
+}
+
+typedef struct {
+    snapshots *X;
+    double *energy;  /* [parts][samples] */
+    double *scratch; /* [threads][parts][chunk] */
+} survey;
+
+/* The means of a group's rows, and what they add to each column's energy. */
+static sonopod_status survey_group(void *context, int64_t group, int thread)
+{
+    const survey *job = context;
+    snapshots *X = job->X;
+    block *mine = X->blocks + thread;
+    const int parts = X->reader.parts;
+    double *energy = job->scratch + X->chunk * parts * thread;
+    for (int64_t first = 0; first < X->samples; first += X->chunk) {
+        const int64_t count = min64(X->chunk, X->samples - first);
+        TRY(decode(X, group, first, count, mine));
+        for (int64_t i = 0; i < mine->rows; i++) {
+            double *mean = X->mean + mine->first_row + i;
+            const double here = sum_of(mine->values + i * count, count) / (double)count;
+            *mean +=
+                (mine->reference[i] + here - *mean) * ((double)count / (double)(first + count));
+        }
+    }
+    for (int64_t first = 0; first < X->samples; first += X->chunk) {
+        const int64_t count = min64(X->chunk, X->samples - first);
+        if (count < X->samples)
+            TRY(decode(X, group, first, count, mine));
+        memset(energy, 0, (size_t)(parts * count) * sizeof(double));
+        for (int64_t i = 0, row = mine->first_row; i < mine->rows; i++, row++)
+            add_squares(mine->values + i * count, count, mine->reference[i] - X->mean[row],
+                        X->weight[row], energy + part_of(X, row) * count);
+#pragma omp critical(snapshot_sums)
+        for (int part = 0; part < parts; part++)
+            cblas_daxpy((int)count, 1, energy + part * count, 1,
+                        job->energy + part * X->samples + first, 1);
+    }
+    report_progress("means", (double)(group + 1) / (double)X->groups);
+    return SONOPOD_OK;
+}
+
+/* Give each part that fluctuates an equal share of a unit norm. */
+static sonopod_status normalise(snapshots *X, const double *energy)
+{
+    double total[SONOPOD_FIELDS] = {0}, level[SONOPOD_FIELDS] = {0}, scale[SONOPOD_FIELDS] = {0};
+    for (int64_t row = 0; row < X->rows; row++)
+        level[part_of(X, row)] += pow(X->mean[row] * X->weight[row], 2) * (double)X->samples;
+    int lively = 0;
+    for (int part = 0; part < X->reader.parts; part++) {
+        total[part] = cblas_dasum((int)X->samples, energy + part * X->samples, 1);
+        if (!isfinite(total[part]))
+            return FAIL(SONOPOD_BAD_INPUT, "%s has values that are not finite",
+                        sonopod_field_name(X->reader.field[part]));
+        /* Less than this is the rounding of the mean, or beyond single precision. */
+        if (total[part] < 1e-28 * level[part] + 1e-70)
+            total[part] = 0;
+        lively += total[part] > 0;
+    }
+    for (int part = 0; part < X->reader.parts; part++) {
+        scale[part] = total[part] > 0 ? 1 / sqrt(lively * total[part]) : 0;
+        cblas_daxpy((int)X->samples, scale[part] * scale[part], energy + part * X->samples, 1,
+                    X->energy, 1);
+    }
+    for (int64_t row = 0; row < X->rows; row++)
+        X->weight[row] *= scale[part_of(X, row)];
+    X->norm = X->reader.parts == 1 ? sqrt(total[0]) : sqrt(lively * X->area * (double)X->samples);
+    return SONOPOD_OK;
+}
+
+sonopod_status snapshots_open(sonopod_source *source, sonopod_variable variable, snapshots *X)
+{
+    *X = (snapshots){.samples = source->samples};
+    TRY(variable_open(source, variable, &X->reader));
+    pool *memory = &X->memory;
+    const int threads = thread_count(), parts = X->reader.parts;
+    X->rows = source->surface->faces * X->reader.components;
+    X->chunk = min64(X->samples, SONOPOD_MAX_SPECTRUM);
+    X->group_tile = NEW(memory, X->reader.source->tiles + 1, int64_t);
+    X->place = NEW(memory, X->rows, int64_t);
+    X->mean = NEW(memory, X->rows, double);
+    X->weight = NEW(memory, X->rows, double);
+    X->energy = NEW(memory, X->samples, double);
+    X->blocks = NEW(memory, threads, block);
+    TRY(pool_status(memory));
+    lay_out_rows(X);
+    for (int thread = 0; thread < threads; thread++)
+        X->blocks[thread] = (block){.group = -1,
+                                    .reference = NEW(memory, X->most_rows, double),
+                                    .values = NEW(memory, X->most_rows * X->chunk, float)};
+    survey job = {X, NEW(memory, parts * X->samples, double),
+                  NEW(memory, X->chunk * parts * threads, double)};
+    TRY(pool_status(memory));
+    TRY(parallel_for(X->groups, survey_group, &job));
+    return normalise(X, job.energy);
+}
+
+void snapshots_close(snapshots *X)
+{
+    report_progress("", 1);
+    variable_close(&X->reader);
+    pool_free(&X->memory);
+}
+
+typedef struct {
+    snapshots *X;
+    const char *task;
+    int64_t terms;
+    const float *weights;
+    float *shapes, *series;
+    float *scratch; /* [threads][terms][chunk]; a lone thread adds to `series` itself */
+} product;
+
+static void add_to_series(const product *job, const block *part, int thread)
+{
+    const snapshots *X = job->X;
+    const int terms = (int)job->terms, count = (int)part->count;
+    float *series = job->series + part->first;
+    float *sum = job->scratch ? job->scratch + thread * job->terms * X->chunk : series;
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, terms, count, (int)part->rows, 1,
+                job->shapes + part->first_row, (int)X->rows, part->values, count,
+                job->scratch ? 0 : 1, sum, job->scratch ? count : (int)X->samples);
+    if (job->scratch) {
+#pragma omp critical(snapshot_sums)
+        for (int64_t term = 0; term < terms; term++)
+            cblas_saxpy(count, 1, sum + term * count, 1, series + term * X->samples, 1);
+    }
+}
+
+static sonopod_status multiply_group(void *context, int64_t group, int thread)
+{
+    const product *job = context;
+    snapshots *X = job->X;
+    const block *part = NULL;
+    for (int64_t first = 0; first < X->samples && job->weights; first += X->chunk) {
+        TRY(snapshots_block(X, thread, group, first, min64(X->chunk, X->samples - first), &part));
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)job->terms, (int)part->rows,
+                    (int)part->count, 1, job->weights + first, (int)X->samples, part->values,
+                    (int)part->count, first ? 1 : 0, job->shapes + part->first_row, (int)X->rows);
+    }
+    for (int64_t first = 0; first < X->samples && job->series; first += X->chunk) {
+        TRY(snapshots_block(X, thread, group, first, min64(X->chunk, X->samples - first), &part));
+        add_to_series(job, part, thread);
+    }
+    report_progress(job->task, (double)(group + 1) / (double)X->groups);
+    return SONOPOD_OK;
+}
+
+sonopod_status snapshots_multiply(snapshots *X, const char *task, int64_t terms,
+                                  const float *weights, float *shapes, float *series)
+{
+    pool memory = {0};
+    product job = {X, task, terms, weights, NULL, series, NULL};
+    job.shapes = shapes;
+    if (series)
+        memset(series, 0, (size_t)(terms * X->samples) * sizeof(float));
+    if (series && thread_count() > 1)
+        job.scratch = NEW(&memory, thread_count() * terms * X->chunk, float);
+    sonopod_status status = pool_status(&memory);
+    if (!status && terms > 0)
+        status = parallel_for(X->groups, multiply_group, &job);
+    pool_free(&memory);
+    return status;
+}
+
+static double unweighted(const snapshots *X, int64_t row, double value)
+{
+    return X->weight[row] > 0 ? value / X->weight[row] : 0;
+}
+
+sonopod_status snapshots_unweight(const snapshots *X, int64_t terms, double factor, float *shapes)
+{
+    pool memory = {0};
+    float *placed = NEW(&memory, X->rows, float);
+    TRY(pool_status(&memory));
+    for (float *shape = shapes; shape < shapes + terms * X->rows; shape += X->rows) {
+        for (int64_t row = 0; row < X->rows; row++)
+            placed[X->place[row]] = (float)unweighted(X, row, factor * shape[row]);
+        memcpy(shape, placed, (size_t)X->rows * sizeof(float));
+    }
+    pool_free(&memory);
+    return SONOPOD_OK;
+}
+
+sonopod_status snapshots_expansion(const snapshots *X, const float *shift, pool *memory,
+                                   sonopod_expansion *expansion)
+{
+    const sonopod_source *source = X->reader.source;
+    double *mean = NEW(memory, X->rows, double);
+    TRY(pool_status(memory));
+    for (int64_t row = 0; row < X->rows; row++)
+        mean[X->place[row]] = X->mean[row] + (shift ? unweighted(X, row, shift[row]) : 0);
+    *expansion = (sonopod_expansion){.variable = X->reader.variable,
+                                     .faces = source->surface->faces,
+                                     .components = X->reader.components,
+                                     .samples = X->samples,
+                                     .start = source->start,
+                                     .step = source->step,
+                                     .mean = mean};
+    return SONOPOD_OK;
+}
