@@ -1,0 +1,218 @@
+#include "cellSearch.H"
+
+#include "dummyTransform.H"
+#include "emptyPolyPatch.H"
+#include "indexedOctree.H"
+#include "syncTools.H"
+#include "tetPointRef.H"
+#include "treeDataPoint.H"
+
+namespace Foam
+{
+namespace sonopod
+{
+
+// As a share of a cell. Rounding must not drop a point that lies on a face of the mesh.
+static const scalar margin = 1e-4;
+
+static treeBoundBox cellBounds(const polyMesh& mesh, label cell)
+{
+    treeBoundBox bounds(boundBox::invertedBox);
+    for (const label facei : mesh.cells()[cell])
+    {
+        bounds.add(mesh.points(), mesh.faces()[facei]);
+    }
+    bounds.inflate(margin);
+    return bounds;
+}
+
+// polyMesh::findCell would do, but it leaves the mesh with base points that the solver then
+// writes, and loses points that lie on a face.
+void cellSearch::tryCell(label cell, label index, const point& position)
+{
+    const pointField& points = mesh_.points();
+    scalar best = found_.found(index) ? cmptMin(found_[index].weights) : -margin;
+    for (const label facei : mesh_.cells()[cell])
+    {
+        const face& corners = mesh_.faces()[facei];
+        for (label next = 2; next < corners.size() && best < 0; ++next)
+        {
+            const triFace base(corners[0], corners[next - 1], corners[next]);
+            const tetPointRef tet(mesh_.cellCentres()[cell], points[base[0]], points[base[1]],
+                                  points[base[2]]);
+            // At unit size, because pointToBarycentric takes small for degenerate.
+            const scalar size = Foam::cbrt(mag(tet.mag()));
+            if (size < 1e-3 * Foam::cbrt(mesh_.cellVolumes()[cell]))
+            {
+                continue;
+            }
+            const point b = (tet.b() - tet.a()) / size, c = (tet.c() - tet.a()) / size;
+            const point d = (tet.d() - tet.a()) / size;
+            const barycentric weights =
+                tetPointRef(point::zero, b, c, d).pointToBarycentric((position - tet.a()) / size);
+            if (cmptMin(weights) > best)
+            {
+                best = cmptMin(weights);
+                found_.set(index, {cell, base, weights});
+            }
+        }
+    }
+}
+
+cellSearch::cellSearch(const fvMesh& mesh, const pointField& positions) : mesh_(mesh)
+{
+    treeBoundBox bounds(positions);
+    bounds.min() -= 0.013 * (bounds.mag() + ROOTSMALL) * vector::one;
+    bounds.max() += 0.007 * (bounds.mag() + ROOTSMALL) * vector::one;
+    const indexedOctree<treeDataPoint> tree(treeDataPoint(positions), bounds, 12, 8, 3);
+    for (label cell = 0; cell < mesh.nCells(); ++cell)
+    {
+        const treeBoundBox box = cellBounds(mesh, cell);
+        if (box.overlaps(bounds))
+        {
+            for (const label index : tree.findBox(box))
+            {
+                tryCell(cell, index, positions[index]);
+            }
+        }
+    }
+
+    const labelList ranks = holders(positions.size(), found_.toc());
+    missing_ = findIndices(ranks, -1);
+    found_.filterKeys([&](label index) { return ranks[index] == Pstream::myProcNo(); });
+}
+
+const labelList& cellSearch::missing() const
+{
+    return missing_;
+}
+
+labelList cellSearch::cells() const
+{
+    DynamicList<label> cells;
+    forAllConstIters(found_, entry)
+    {
+        cells.append(entry.val().cell);
+    }
+    return labelList(cells);
+}
+
+// Joins what the ranks that share a vertex know of it.
+static void synchronise(const polyMesh& mesh, Map<weightedSources>& byVertex)
+{
+    syncTools::syncPointMap(mesh, byVertex, plusEqOp<weightedSources>(), dummyTransform());
+}
+
+// On each rank that shares one, with no sources yet.
+Map<weightedSources> cellSearch::verticesRead() const
+{
+    Map<weightedSources> byVertex;
+    forAllConstIters(found_, entry)
+    {
+        for (const label vertex : entry.val().vertices)
+        {
+            byVertex.insert(vertex, weightedSources(16));
+        }
+    }
+    synchronise(mesh_, byVertex);
+    return byVertex;
+}
+
+labelList cellSearch::cellsRead() const
+{
+    const bitSet vertices(mesh_.nPoints(), verticesRead().toc());
+    bitSet read(mesh_.nCells());
+    forAll(mesh_.cells(), cell)
+    {
+        for (const label facei : mesh_.cells()[cell])
+        {
+            for (const label vertex : mesh_.faces()[facei])
+            {
+                if (vertices.test(vertex))
+                {
+                    read.set(cell);
+                }
+            }
+        }
+    }
+    return read.toc();
+}
+
+// As in volPointInterpolation, a vertex is the inverse-distance mean of its boundary faces, or of
+// its cells if it has none. The weights are not yet normalised.
+static void weighVertices(const fvMesh& mesh, const sourceNumbering& numbers,
+                          Map<weightedSources>& byVertex)
+{
+    Map<weightedSources> onBoundary(byVertex);
+    const bitSet wanted(mesh.nPoints(), byVertex.toc());
+    const auto add = [&](Map<weightedSources>& to, label facei, label source, const point& centre)
+    {
+        for (const label vertex : mesh.faces()[facei])
+        {
+            if (wanted.test(vertex))
+            {
+                to[vertex].set(source, 1 / mag(mesh.points()[vertex] - centre));
+            }
+        }
+    };
+
+    forAll(mesh.cells(), cell)
+    {
+        for (const label facei : mesh.cells()[cell])
+        {
+            add(byVertex, facei, numbers.cell(cell), mesh.cellCentres()[cell]);
+        }
+    }
+    for (const polyPatch& patch : mesh.boundaryMesh())
+    {
+        if (!isA<emptyPolyPatch>(patch) && !mesh.boundary()[patch.index()].coupled())
+        {
+            for (label facei = patch.start(); facei < patch.start() + patch.size(); ++facei)
+            {
+                add(onBoundary, facei, numbers.face(facei), mesh.faceCentres()[facei]);
+            }
+        }
+    }
+    synchronise(mesh, byVertex);
+    synchronise(mesh, onBoundary);
+    forAllConstIters(onBoundary, entry)
+    {
+        if (!entry.val().empty())
+        {
+            byVertex.set(entry.key(), entry.val());
+        }
+    }
+}
+
+Map<weightedSources> cellSearch::weights() const
+{
+    const sourceNumbering numbers(mesh_);
+    Map<weightedSources> byVertex = verticesRead();
+    weighVertices(mesh_, numbers, byVertex);
+
+    Map<weightedSources> byPoint;
+    forAllConstIters(found_, entry)
+    {
+        const tetrahedron& tet = entry.val();
+        weightedSources row(32);
+        row.set(numbers.cell(tet.cell), tet.weights[0]);
+        forAll(tet.vertices, corner)
+        {
+            const weightedSources& around = byVertex[tet.vertices[corner]];
+            scalar total = 0;
+            for (const scalar weight : around)
+            {
+                total += weight;
+            }
+            forAllConstIters(around, source)
+            {
+                row(source.key(), 0) += tet.weights[corner + 1] * source.val() / total;
+            }
+        }
+        byPoint.insert(entry.key(), std::move(row));
+    }
+    return byPoint;
+}
+
+}
+}

@@ -1,0 +1,269 @@
+// A surface that stands still in the fluid.
+#include "cellSearch.H"
+#include "flowChecks.H"
+#include "sampledShape.H"
+
+#include "ListListOps.H"
+#include "MeshedSurfaces.H"
+#include "Time.H"
+
+#include <array>
+
+namespace Foam
+{
+namespace sonopod
+{
+
+static std::array<double, 3> readPoint(const dictionary& dict, const word& keyword)
+{
+    const point p = dict.get<point>(keyword);
+    return {{p.x(), p.y(), p.z()}};
+}
+
+static shape makeCylinder(const dictionary& dict)
+{
+    allowKeywords(dict, {"type", "point1", "point2", "radius", "spacing", "caps", "capSpacing"});
+    sonopod_cylinder cylinder{};
+    std::copy_n(readPoint(dict, "point1").data(), 3, cylinder.point1);
+    std::copy_n(readPoint(dict, "point2").data(), 3, cylinder.point2);
+    cylinder.radius = dict.get<double>("radius");
+    cylinder.caps = dict.getOrDefault<label>("caps", 1);
+    cylinder.cap_spacing = cylinder.caps > 1 ? dict.get<double>("capSpacing") : 0;
+    return makeShape(sonopod_shape_cylinder, &cylinder, dict.get<double>("spacing"));
+}
+
+static shape makeSphere(const dictionary& dict)
+{
+    allowKeywords(dict, {"type", "centre", "origin", "radius", "spacing"});
+    // OpenFOAM's own spheres take either name.
+    const auto centre = readPoint(dict, dict.found("origin") ? "origin" : "centre");
+    return makeShape(sonopod_shape_sphere, centre.data(), dict.get<double>("radius"),
+                     dict.get<double>("spacing"));
+}
+
+static shape makeBox(const dictionary& dict)
+{
+    allowKeywords(dict, {"type", "min", "max", "spacing"});
+    return makeShape(sonopod_shape_box, readPoint(dict, "min").data(),
+                     readPoint(dict, "max").data(), dict.get<double>("spacing"));
+}
+
+static void reportFindings(const std::string& file, const sonopod_shape_findings& findings)
+{
+    const auto report = [&](int64_t count, const char* what)
+    {
+        if (count > 0)
+        {
+            warn(text(file, " has ", count, " ", what));
+        }
+    };
+    report(findings.zero_area, "faces of zero area, which are dropped");
+    report(findings.duplicates, "duplicate faces, which are dropped");
+    report(findings.turned, "faces with inward normals, which are turned outward");
+    report(findings.unoriented, "faces in a flat sheet, which has no inside. Their normals are "
+                                "taken to point away from the sources");
+    report(findings.open_edges, "open edges. Sound that leaves through an opening is not heard");
+    report(findings.branching_edges, "edges with more than two faces. Give inner partitions their "
+                                     "weights with --zones, or they count twice");
+}
+
+static shape readFile(const Time& time, const dictionary& dict)
+{
+    allowKeywords(dict, {"type", "file", "scale", "spacing"});
+    fileName file = dict.get<fileName>("file");
+    file.expand();
+    const fileName path =
+        file.isAbsolute() ? file : time.globalPath() / time.constant() / "triSurface" / file;
+    if (!isFile(path))
+    {
+        throw failure(text("the surface file ", path, " does not exist"));
+    }
+    const scalar scale = dict.getOrDefault<scalar>("scale", 1);
+    if (!(scale > 0))
+    {
+        throw failure(text("scale is ", scale, "; it must be positive"));
+    }
+    const meshedSurface read(path);
+    if (read.surfFaces().empty())
+    {
+        throw failure(text("the surface file ", path, " holds no faces"));
+    }
+
+    DynamicList<word> names;
+    labelList zones(read.size(), 0);
+    for (const surfZone& zone : read.surfZones())
+    {
+        const word name = zone.name().empty() ? word(text("zone", names.size())) : zone.name();
+        if (!names.found(name))
+        {
+            names.append(name);
+        }
+        SubList<label>(zones, zone.size(), zone.start()) = names.find(name);
+    }
+    polygons given(names.empty() ? wordList{"zone0"} : wordList(names));
+    given.add(pointField(scale * read.points()), read.surfFaces(), zones);
+
+    const sonopod_surface view = given.view();
+    sonopod_shape* mended = nullptr;
+    sonopod_shape_findings findings;
+    require(sonopod_shape_mend(&view, &mended, &findings));
+    reportFindings(path.name(), findings);
+    return shape(mended);
+}
+
+static shape makeFromDictionary(const Time& time, const dictionary& dict)
+{
+    const word type = dict.get<word>("type");
+    if (type == "file")
+    {
+        return readFile(time, dict);
+    }
+    if (type == "cylinder")
+    {
+        return makeCylinder(dict);
+    }
+    if (type == "sphere")
+    {
+        return makeSphere(dict);
+    }
+    if (type == "box")
+    {
+        return makeBox(dict);
+    }
+    throw failure(
+        text("unknown surface type '", type, "'. The types are: file cylinder sphere box patches"));
+}
+
+class porousSurface final : public sampledShape
+{
+    const fvMesh& mesh_;
+    const bool fromFile_;
+    shape shape_;
+    std::unique_ptr<cellSearch> search_;
+
+    // This rank's cells that the interpolation reads, and where they were.
+    labelList watched_;
+    pointField watchedCentres_;
+    scalarField allowedShift_;
+
+    void search()
+    {
+        const pointField centres = toPoints(surface()->centres, surface()->faces);
+        search_.reset(new cellSearch(mesh_, centres));
+        const labelList& missing = search_->missing();
+        if (missing.empty())
+        {
+            return;
+        }
+        const boundBox bounds(centres, false), inMetres(bounds.min() / 1000, bounds.max() / 1000);
+        const bool millimetres =
+            fromFile_ && 2 * missing.size() > centres.size() && mesh_.bounds().contains(inMetres);
+        throw failure(text(
+            missing.size(), " of the surface's ", centres.size(),
+            " faces lie outside the mesh or inside a body, for example at ",
+            text(centres[missing[0]]), " in zone ",
+            surface()->zone_names[surface()->zone[missing[0]]], ". The surface spans ",
+            text(bounds.min()), " to ", text(bounds.max()), " and the mesh ",
+            text(mesh_.bounds().min()), " to ", text(mesh_.bounds().max()),
+            millimetres ? ". If the file is in millimetres, add `scale 0.001;` to surface" : ""));
+    }
+
+    // A face is sampled at its centre alone, so a facet that spans many cells would alias.
+    void cutLargeFaces(const dictionary& dict)
+    {
+        // A rounded size, so that every decomposition cuts alike.
+        const scalar cell = sizeOfCells(mesh_, cells()).width;
+        const double longest =
+            dict.getOrDefault<double>("spacing", 4 * exp2(round(4 * log2(cell)) / 4));
+        shape refined = makeShape(sonopod_shape_refine, surface(), longest);
+        const int64_t before = surface()->faces,
+                      after = sonopod_shape_surface(refined.get())->faces;
+        if (after > before)
+        {
+            Info << "sonopod: cut the file's " << before << " faces into " << after
+                 << " with sides of at most " << text(longest).c_str() << " m" << endl;
+            shape_ = std::move(refined);
+            search();
+        }
+    }
+
+    void watchCells()
+    {
+        const pointField& centres = mesh_.cellCentres();
+        watched_ = search_->cellsRead();
+        watchedCentres_ = pointField(centres, watched_);
+        allowedShift_ = 1e-3 * cbrt(scalarField(mesh_.cellVolumes(), watched_));
+    }
+
+public:
+    porousSurface(const fvMesh& mesh, const dictionary& dict)
+        : mesh_(mesh), fromFile_(dict.get<word>("type") == "file"),
+          shape_(makeFromDictionary(mesh.time(), dict))
+    {
+        search();
+        if (fromFile_)
+        {
+            cutLargeFaces(dict);
+        }
+        watchCells();
+    }
+
+    void follow(bool) override
+    {
+        if (!mesh_.moving() && !functionObject::postProcess)
+        {
+            return;
+        }
+        const pointField& centres = mesh_.cellCentres();
+        pointField moved;
+        for (label i = 0; i < watched_.size() && moved.empty(); ++i)
+        {
+            if (magSqr(centres[watched_[i]] - watchedCentres_[i]) > sqr(allowedShift_[i]))
+            {
+                moved.append(watchedCentres_[i]);
+            }
+        }
+        if (returnReduce(!moved.empty(), orOp<bool>()))
+        {
+            const pointField all =
+                ListListOps::combine<pointField>(gatherAll(moved), accessOp<pointField>());
+            throw failure(text("the surface lies in or next to moving cells, for example at ",
+                               text(all[0]),
+                               ". Put it where the mesh stands still, such as outside the "
+                               "rotating zone, or record the walls with `type patches`"));
+        }
+    }
+
+    void relocate() override
+    {
+        search();
+        watchCells();
+    }
+
+    void resume(const fileName&) override
+    {
+    }
+
+    const sonopod_surface* surface() const override
+    {
+        return sonopod_shape_surface(shape_.get());
+    }
+
+    Map<weightedSources> weights() const override
+    {
+        return search_->weights();
+    }
+
+    labelList cells() const override
+    {
+        return search_->cells();
+    }
+};
+
+std::unique_ptr<sampledShape> makePorousSurface(const fvMesh& mesh, const recordSettings& settings)
+{
+    return std::unique_ptr<sampledShape>(new porousSurface(mesh, settings.surface));
+}
+
+}
+}

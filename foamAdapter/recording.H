@@ -1,0 +1,69 @@
+// One entry's record, from the solver's start to its end. All members are collective.
+#pragma once
+
+#include "sampledShape.H"
+
+namespace Foam
+{
+namespace sonopod
+{
+
+class recording
+{
+    const word name_;
+    const Time& time_;
+    const fvMesh& mesh_; // gone by the time that finish() is called at the solver's exit
+    const fileName folder_;
+    const recordSettings record_;
+    const SHA1Digest digest_;
+    runSettings run_;
+
+    std::unique_ptr<sampledShape> shape_;
+    owned<sonopod_recorder, sonopod_recorder_destroy> recorder_;
+    std::unique_ptr<stencil> stencil_;
+    std::string noAcoustics_;
+
+    fileName resumeFrom_;
+    double startedAt_;
+    double clockOffset_ = 0; // the record's time less the solver's
+    double openedStep_ = 0;
+
+    label seenIndex_, pushedIndex_ = 0;
+    bool pushed_ = false, unsaved_ = false, unfinished_ = false;
+    bool renumbered_ = false, stepReported_ = false;
+
+    bool due(scalar time) const;
+    double timeStep() const;
+    sonopod_settings coreSettings() const;
+    fileName findCheckpoint() const;
+    void open();
+    void logPlan(const sonopod_settings& settings, const sonopod_recorder_report& report) const;
+    void makeStencil();
+    void push();
+    void save(const fileName& checkpoint);
+    void writeResults(bool last) const;
+
+public:
+    recording(const word& name, const fvMesh& mesh, const dictionary& dict);
+
+    // False once a time step has passed unseen.
+    bool current() const;
+
+    void edit(const dictionary& dict);
+    void meshRenumbered();
+
+    // Samples the present time, unless that has been done.
+    void step();
+
+    // Puts all that has been sampled on disk, and a checkpoint in the solver's time folder.
+    void checkpoint();
+
+    // Saves, and writes the tables. Recording may go on afterwards.
+    void finish();
+
+    // Runs `work`. If that fails, saves what can be saved and stops the solver with the cause.
+    static void guard(const word& name, recording* self, const std::function<void()>& work);
+};
+
+}
+}

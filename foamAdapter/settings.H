@@ -1,0 +1,61 @@
+// The function object's entry in controlDict.
+#pragma once
+
+#include "core.H"
+
+#include "SHA1Digest.H"
+#include "dictionary.H"
+
+namespace Foam
+{
+namespace sonopod
+{
+
+// Refuses other keywords, except those that begin with an underscore.
+void allowKeywords(const dictionary& dict, const wordList& keywords);
+
+// Refuses an entry under which OpenFOAM would skip time steps.
+void requireEveryStep(const dictionary& dict);
+
+struct fieldNames
+{
+    word p, U, rho;
+    bool rhoRequired;
+};
+
+// What shapes the record. It holds from the solver's start to its end.
+struct recordSettings
+{
+    dictionary surface;
+    fieldNames names;
+    sonopod_medium medium;
+    sonopod_settings core;
+    bool freeField;
+
+    explicit recordSettings(const dictionary& dict);
+
+    // Changes when any of the above does.
+    static SHA1Digest digest(const dictionary& dict);
+};
+
+// What may be edited while the solver runs.
+struct runSettings
+{
+    enum class schedule
+    {
+        none,
+        end,
+        writeTime
+    };
+
+    scalar startTime, timeEnd;
+    schedule tables;
+    bool log;
+    wordList observerNames;
+    pointField observers;
+
+    explicit runSettings(const dictionary& dict);
+};
+
+}
+}

@@ -1,0 +1,78 @@
+// Brings the solver's values to the rank that pushes each face, in one exchange a step.
+#pragma once
+
+#include "settings.H"
+
+#include "fvMesh.H"
+#include "globalIndex.H"
+#include "mapDistributeBase.H"
+#include "volFields.H"
+
+namespace Foam
+{
+namespace sonopod
+{
+
+// A source is a cell or a boundary face, numbered over all ranks. Making this is collective.
+class sourceNumbering : public globalIndex
+{
+    const fvMesh& mesh_;
+
+public:
+    explicit sourceNumbering(const fvMesh& mesh);
+
+    label cell(label celli) const;
+    label face(label facei) const;
+
+    // The patch and the face in it, or -1 and the cell, of one of this rank's sources.
+    labelPair place(label source) const;
+};
+
+using weightedSources = Map<scalar>;
+
+// The solver's fields at the present time, in the core's units.
+class solverFields
+{
+    const sonopod_medium medium_;
+    tmp<volScalarField> p_, rho_;
+    tmp<volVectorField> U_;
+    bool kinematic_;
+
+public:
+    // Absolute p, rho and the components of U.
+    using state = FixedList<double, 5>;
+
+    solverFields(const fvMesh& mesh, const recordSettings& settings);
+
+    bool kinematic() const;
+    const volVectorField& U() const;
+    state at(const labelPair& place) const;
+};
+
+class stencil
+{
+    List<labelPair> sent_; // this rank's sources, by the rank that wants them
+    autoPtr<mapDistributeBase> transport_;
+
+    // Compressed rows: one for each face that this rank pushes.
+    std::vector<size_t> offsets_{0};
+    std::vector<label> columns_;
+    std::vector<double> weights_;
+
+    labelList chooseSources(const fvMesh& mesh, const Map<weightedSources>& rows);
+
+public:
+    struct sample
+    {
+        std::vector<double> p, rho, U;
+    };
+
+    // `rows`: by face of the surface, each on any one rank. `pushed`: this rank's faces.
+    stencil(const fvMesh& mesh, label faces, const Map<weightedSources>& rows,
+            const labelUList& pushed);
+
+    sample interpolate(const solverFields& fields) const;
+};
+
+}
+}

@@ -1,0 +1,187 @@
+"""Restarts, kills, edits and failures: the record holds all that the solver has written."""
+import os
+import re
+import resource
+import shutil
+import signal
+import time
+
+import numpy as np
+import pytest
+from cases import ENVIRONMENT, STEP, TOLERANCE, difference, entry, make_incompressible
+
+KILLS = int(os.environ.get("SONOPOD_KILLS", 2))
+
+
+def end_of(case):
+    """In steps."""
+    return case.info()["end"] / STEP
+
+
+def assert_whole(case, plain):
+    case.tool("sonopod", "check", case.model)
+    assert end_of(case) == pytest.approx(end_of(plain), abs=0.01)
+    assert difference(case.sound(), plain.sound()) < TOLERANCE
+
+
+def test_restarts_on_other_decompositions_with_purged_times(case, plain):
+    for ranks, steps in ((1, 100), (2, 150), (2, 250), (1, 400)):
+        if ranks != case.ranks:
+            case.decompose(ranks)
+        log = case.run(steps=steps, every=50, extra="purgeWrite 1;")
+        assert ("continued from" in log) == (steps > 100)
+    assert_whole(case, plain)
+
+
+def test_a_restart_with_the_collated_file_handler(case, plain):
+    case.write(
+        "system/decomposeParDict", "numberOfSubdomains 2; method simple; coeffs { n (2 1 1); }"
+    )
+    case.tool("decomposePar", "-fileHandler", "collated")
+    case.ranks = 2
+    for steps in (200, 400):
+        case.control(entry(), steps=steps)
+        log = case.tool(*case.command(), "-fileHandler", "collated")
+    assert "continued from" in log
+    assert_whole(case, plain)
+
+
+def test_a_restart_from_an_earlier_time(case, plain):
+    case.run(steps=330)
+    case.run(extra=f"startFrom startTime; startTime {100 * STEP:g};")
+    assert_whole(case, plain)
+
+
+def test_a_halved_step_continues_the_record(case, plain):
+    case.run(steps=200)
+    case.run(extra=f"deltaT {STEP / 2};")
+    assert end_of(case) == pytest.approx(400, abs=4)
+    # The solver itself is more accurate with the shorter step.
+    assert difference(case.sound(), plain.sound()) < 0.15
+
+
+def test_a_step_that_grows_too_long_is_reported(case):
+    case.run(entry("fMax 8000;"), steps=100)
+    log = case.run(entry("fMax 8000;"), steps=200, extra=f"deltaT {2 * STEP};")
+    assert "too long for fMax" in log
+
+
+def test_an_adjusted_step_restarts_from_a_rounded_time(case, plain):
+    adjusted = f"""adjustTimeStep yes; maxCo 1; deltaT {STEP / 10}; maxDeltaT {STEP * 1.0371};
+        timePrecision 4;"""
+    case.run(steps=220, extra=adjusted)
+    assert "continued from" in case.run(extra=adjusted)
+    assert difference(case.sound(), plain.sound()) < 0.03
+
+
+def test_a_missing_checkpoint_leaves_a_gap_that_is_reported(case):
+    case.run(steps=200)
+    case.run("", steps=300)
+    case.run(steps=500)
+    assert "gap" in case.fwh(status=1)
+    case.fwh("--end", 200 * STEP)
+
+
+def test_a_changed_surface_is_not_joined_to_the_record(case):
+    case.run(steps=100)
+    other = entry(surface="type sphere; centre (0 0 0); radius 0.26; spacing 0.06;")
+    assert "the surface has changed" in case.run(other, steps=200)
+    ends = [stretch["end"] / STEP for stretch in case.info()["stretches"]]
+    assert ends == pytest.approx([100, 200], abs=4)
+
+
+def run_with_edit(case, before, after, **edited):
+    """Replaces controlDict after 130 steps."""
+    editor = f"""editor {{ type timeActivatedFileUpdate; libs ("libutilityFunctionObjects.so");
+        fileToUpdate "<system>/controlDict";
+        timeVsFile (({129.5 * STEP:g} "<system>/edited")); }}"""
+    case.control(after, name="edited", **edited)
+    case.control(before + editor)
+    os.utime(case.path / "system/controlDict", (0, time.time() - 60))
+    return case.tool(*case.command())
+
+
+@pytest.mark.parametrize(
+    "after, edited",
+    [
+        (entry(), {"extra": "stopAt writeNow;"}),
+        (entry(), {"extra": "stopAt noWriteNow;"}),
+        (entry(), {"steps": 110}),
+        (entry("enabled false;"), {"steps": 150}),
+        ("", {"steps": 150}),
+        (entry(f"timeEnd {131 * STEP:g};"), {"steps": 150}),
+    ],
+    ids=["writeNow", "noWriteNow", "lowered endTime", "disabled", "removed", "timeEnd"],
+)
+def test_an_edit_that_ends_the_record_keeps_its_last_steps(case, plain, after, edited):
+    run_with_edit(case, entry(), after, **edited)
+    assert end_of(case) == pytest.approx(130, abs=4)
+    assert difference(case.sound(), plain.sound()) < TOLERANCE
+    assert (case.model / "tables/p/singular_values.csv").exists()
+
+
+@pytest.mark.parametrize(
+    "ranks, extra, said",
+    [
+        (1, "tolerance 1;", "keeps its surface, medium, band and tolerances"),
+        (1, "tolerence 1;", "is ignored: unknown keyword"),
+        (2, "writeControl writeTime;", ""),
+    ],
+)
+def test_other_edits_leave_the_record_whole(case, plain, ranks, extra, said):
+    case.decompose(ranks)
+    log = run_with_edit(case, entry(), entry(extra))
+    assert "Re-reading object controlDict" in log and said in log
+    assert_whole(case, plain)
+
+
+def is_complete(folder):
+    files = [folder / name for name in ("p", "U", "T", "rho", "phi", "U_0", "phi_0")]
+    return all(file.exists() and file.read_bytes().endswith(b"*** //\n") for file in files)
+
+
+@pytest.mark.parametrize("seed", range(KILLS))
+def test_kill_and_restart(case, plain, seed):
+    random = np.random.default_rng(seed)
+    case.decompose(1 + seed % 2)
+    case.control(entry(), every=10)
+    case.kill_in_mid_run(random.integers(8, 25), random.uniform(0, 0.03))
+
+    folders = [case.times(rank) for rank in range(case.ranks)]
+    for folder in sum((times[1:] for times in folders), []):
+        if any(path.is_file() for path in folder.iterdir()):
+            assert (folders[0][0].with_name(folder.name) / "uniform/noise.sonopod").exists()
+    # The user removes a time that the solver left half written.
+    whole = min(sum(map(is_complete, times[1:])) for times in folders)
+    for times in folders:
+        for folder in times[whole + 1 :]:
+            shutil.rmtree(folder)
+    assert end_of(case) > 10 * whole - 4
+    assert "continued from" in case.run()
+    assert_whole(case, plain)
+
+
+def test_a_full_disk_stops_the_run_and_leaves_the_record_readable(case, plain):
+    case.run(steps=100)
+    room = max(path.stat().st_size for path in case.model.rglob("*") if path.is_file()) // 4
+
+    def fill_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    case.control(entry())
+    log = case.tool(case.solver, status=1, preexec_fn=fill_disk)
+    assert "File too large" in log.split("FOAM FATAL")[1]
+    assert end_of(case) > 96
+    assert difference(case.sound(), plain.sound()) < TOLERANCE
+
+
+def test_nan_stops_the_run_and_keeps_the_steps_before_it(case):
+    ramp = "ramp table ((0 0) (0.003 1) (0.00502 0) (0.00503 1e200) (1 1e200));"
+    make_incompressible(case, f"type surfaceNormalFixedValue; refValue uniform -0.1; {ramp}")
+    # A second solve for p would have OpenFOAM itself stop at the NaN.
+    case.replace("system/fvSolution", "nOuterCorrectors 2", "nOuterCorrectors 1")
+    case.control(entry())
+    log = case.tool(case.solver, status=1, env=ENVIRONMENT | {"FOAM_SIGFPE": "false"})
+    assert re.search(r"sonopod noise: .*(nan|finite).*is saved", log.split("FOAM FATAL")[1])
+    assert end_of(case) == pytest.approx(125, abs=4)

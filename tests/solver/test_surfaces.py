@@ -1,0 +1,209 @@
+"""Surface files as people make them, the built-in shapes, walls, and meshes without a far field."""
+import numpy as np
+import pytest
+from cases import C0, OBSERVERS, RHO0, STEP, TOLERANCE
+from cases import difference, entry, make_incompressible, move
+from scipy.spatial import ConvexHull
+
+WALL = "type patches; patches (sphere);"
+STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+
+
+def hull(points):
+    """Outward triangles [n, 3, 3]."""
+    triangles = points[ConvexHull(points).simplices]
+    inward = np.linalg.det(triangles) < 0
+    triangles[inward] = triangles[inward, ::-1]
+    return triangles
+
+
+def ball(count=300):
+    z, angle = np.linspace(-1, 1, count + 2)[1:-1], np.arange(count) * 2.39996
+    ring = np.sqrt(1 - z**2)
+    return hull(0.25 * np.c_[ring * np.cos(angle), ring * np.sin(angle), z])
+
+
+def ascii_stl(regions):
+    def facet(triangle):
+        corners = "".join(f"vertex {x:.9g} {y:.9g} {z:.9g}\n" for x, y, z in triangle)
+        return f"facet normal 0 0 0\nouter loop\n{corners}endloop\nendfacet\n"
+
+    solids = [f"solid {n}\n{''.join(map(facet, t))}endsolid {n}\n" for n, t in regions.items()]
+    return "".join(solids).encode()
+
+
+def binary_stl(regions):
+    facets = np.zeros(sum(map(len, regions.values())), STL_FACET)
+    facets["corners"] = np.concatenate(list(regions.values()))
+    return bytes(80) + np.uint32(len(facets)).tobytes() + facets.tobytes()
+
+
+def obj(regions):
+    lines, count = [], 0
+    for name, triangles in regions.items():
+        lines += [f"g {name}"] + [f"v {x} {y} {z}" for x, y, z in triangles.reshape(-1, 3)]
+        lines += [f"f {i + 1} {i + 2} {i + 3}" for i in count + 3 * np.arange(len(triangles))]
+        count += 3 * len(triangles)
+    return "\r\n".join(lines + [""]).encode()
+
+
+def from_file(case, name, content, extra=""):
+    (case.path / "constant/triSurface").mkdir(exist_ok=True)
+    (case.path / "constant/triSurface" / name).write_bytes(content)
+    return entry(surface=f'type file; file "{name}"; {extra}')
+
+
+@pytest.fixture(scope="module")
+def clean(meshed, tmp_path_factory):
+    case = meshed.copy(tmp_path_factory.mktemp("clean") / "case")
+    log = case.run(from_file(case, "fwh.stl", ascii_stl({"ball": ball()})), steps=200)
+    assert "sonopod: " not in log
+    return case.sound()
+
+
+@pytest.mark.parametrize(
+    "name, encode", [("a.stl", ascii_stl), ("b.stl", binary_stl), ("c.obj", obj)]
+)
+def test_a_spoilt_file_sounds_like_the_clean_one(case, clean, name, encode):
+    triangles = ball()
+    triangles[::3] = triangles[::3, ::-1].copy()
+    spoilt = np.concatenate([triangles, triangles[:5], triangles[:2, [0, 1, 1]]])
+    log = case.run(from_file(case, name, encode({"ball": spoilt})), steps=200)
+    assert "199 faces with inward normals" in log
+    assert "5 duplicate faces" in log and "2 faces of zero area" in log
+    assert difference(case.sound(), clean) < TOLERANCE
+
+
+def test_regions_are_zones_and_an_opening_is_reported(case, tmp_path):
+    triangles = ball()
+    upper = triangles[:, :, 2].mean(1) > 0
+    half = case.copy(tmp_path / "half")
+    log = half.run(from_file(half, "a.stl", ascii_stl({"top": triangles[upper]})), steps=200)
+    assert "open edges" in log and "inward" not in log
+    regions = {"top": triangles[upper], "bottom": triangles[~upper]}
+    case.run(from_file(case, "a.stl", ascii_stl(regions)), steps=200)
+    assert difference(case.sound("--zones", "top"), half.sound()) < 2 * TOLERANCE
+
+
+def test_a_file_in_millimetres(case, clean):
+    content = ascii_stl({"ball": 1000 * ball()})
+    assert "millimetres" in case.refusal(from_file(case, "a.stl", content))
+    case.run(from_file(case, "a.stl", content, "scale 0.001;"), steps=200)
+    assert difference(case.sound(), clean) < TOLERANCE
+
+
+@pytest.mark.parametrize(
+    "name, content", [("a.stl", b""), ("a.stl", b"solid\nno"), ("a.step", b"x")]
+)
+def test_a_file_that_is_no_surface(case, name, content):
+    assert "\nTime = " not in case.refusal(from_file(case, name, content))
+
+
+def test_large_facets_are_cut(case):
+    cube = hull(0.15 * (2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1))
+    box = entry(
+        name="box", surface="type box; min (-.15 -.15 -.15); max (.15 .15 .15); spacing 0.02;"
+    )
+    log = case.run(from_file(case, "a.stl", ascii_stl({"cube": cube})) + box, steps=200)
+    assert "cut the file's 12 faces" in log
+    assert difference(case.sound(), case.sound(source="postProcessing/box")) < 0.05
+
+
+def test_staggered_caps_are_averaged_and_can_be_heard_alone(case):
+    cylinder = "type cylinder; point1 (0 0 0.15); point2 (0 0 -0.13); radius 0.16; spacing 0.04;"
+    staggered = entry(surface=cylinder + "caps 3; capSpacing 0.02;")
+    case.run(staggered + entry(name="single", surface=cylinder), steps=200)
+    single = case.sound(source="postProcessing/single")
+    assert difference(case.sound("--zones", "wall,cap1,cap2:3"), single) < 2 * TOLERANCE
+    assert difference(case.sound(), single) < 0.05
+
+
+def orbiting_sphere(case):
+    make_incompressible(case)
+    case.replace("system/blockMeshDict", "across 4;", "across 6;")
+    case.tool("blockMesh")
+    move(case, "rotatingMotion; origin (0.001 0 0); axis (0 0 1); omega 200;")
+
+
+SLOW = "deltaT 2e-4; endTime {};"
+
+
+def test_a_sphere_on_a_small_orbit_is_a_rotating_dipole(case):
+    orbiting_sphere(case)
+    case.run(entry("startTime 0.002;", WALL), extra=SLOW.format(0.06))
+    x = np.array([30, 40, 20])
+    [(time, p)] = case.sound(observers={"far": x})
+    # Displaced and added mass together are 3/2 rho0 V (Howe, Theory of Vortex Sound).
+    r, omega = np.linalg.norm(x), 200
+    turn = 0.001 * omega**2 * np.exp(1j * omega * (time - r / C0)) * (x[0] - 1j * x[1]) / r
+    exact = (RHO0 * 0.1**3 / 2 * (1j * omega / (C0 * r) + 1 / r**2) * turn).real
+    assert difference([(time, p)], [(time, exact)]) < 0.1
+
+
+def test_moving_walls_restart_on_another_decomposition(case, tmp_path):
+    orbiting_sphere(case)
+    unbroken = case.copy(tmp_path / "unbroken")
+    walls = entry("startTime 0.002;", WALL)
+    unbroken.run(walls, extra=SLOW.format(0.04))
+    case.decompose(2)
+    case.run(walls, extra=SLOW.format(0.02))
+    case.decompose(1)
+    assert "continued from" in case.run(walls, extra=SLOW.format(0.04))
+    assert difference(case.sound(), unbroken.sound()) < TOLERANCE
+
+
+def test_a_fixed_wall_gives_curles_dipole(case):
+    make_incompressible(case)
+    wave = "type sine; frequency 50; amplitude 1; scale (0.01 0 0); level (0 0 0);"
+    far = f"far {{ type uniformFixedValue; uniformValue {{ {wave} }} }}"
+    case.field("U", "0 1 -1 0", "(0 0 0)", "sphere { type noSlip; } " + far)
+    case.field("p", "0 2 -2 0", 0, '"sphere|far" { type fixedFluxPressure; value uniform 0; }')
+    case.replace(
+        "system/fvSolution", "momentumPredictor", "pRefCell 0; pRefValue 0; momentumPredictor"
+    )
+    forces = f"""forces {{ type forces; libs ("libforces.so"); patches (sphere); log false;
+        rho rhoInf; rhoInf {RHO0}; CofR (0 0 0); }}"""
+    case.run(entry("startTime 0.002;", WALL) + forces, extra=SLOW.format(0.04))
+    text = (case.path / "postProcessing/forces/0/force.dat").read_text()
+    time, force = np.loadtxt(text.replace("(", " ").replace(")", " ").splitlines())[8:, :2].T
+    r = 50
+    exact = -(np.gradient(force, time, edge_order=2) / (C0 * r) + force / r**2) / (4 * np.pi)
+    heard = case.sound(observers={"ahead": (r, 0, 0)})
+    assert difference(heard, [(time + r / C0, exact)]) < 0.02
+
+
+@pytest.mark.parametrize("kind, reason", [("empty", "2-D"), ("symmetry", "symmetry plane")])
+def test_a_slab_gives_modes_but_no_far_field(case, kind, reason):
+    case.write(
+        "system/blockMeshDict",
+        f"""vertices ((0 0 0) (1 0 0) (1 1 0) (0 1 0) (0 0 .1) (1 0 .1) (1 1 .1) (0 1 .1));
+        blocks (hex (0 1 2 3 4 5 6 7) (20 20 1) simpleGrading (1 1 1)); edges ();
+        defaultPatch {{ name far; type patch; }}
+        boundary (sphere {{ type wall; faces ((0 4 7 3)); }}
+                  sides {{ type {kind}; faces ((0 3 2 1) (4 5 6 7)); }});""",
+    )
+    case.tool("blockMesh")
+    for field in ("p", "U", "T"):
+        case.replace(
+            f"0/{field}", r"boundaryField\s*\{", f"boundaryField {{ sides {{ type {kind}; }}"
+        )
+    ring = "type cylinder; point1 (.5 .5 0); point2 (.5 .5 .1); radius 0.2; spacing 0.1;"
+    assert reason in case.refusal(entry("fields ();", ring))
+    assert reason in case.run(entry(surface=ring), steps=100)
+    assert reason in case.fwh(observers={"far": OBSERVERS["far"]}, status=1)
+    case.tool("sonopod", "pod", case.model, "--field", "p", "-o", "pod")
+    case.tool("sonopod", "dmd", case.model, "--field", "p", "-o", "dmd")
+    free = entry("freeField true;", ring, "free")
+    assert ("no far field" in case.run(free, steps=200)) == (kind == "empty")
+
+
+def test_a_refining_mesh_is_searched_again(case, plain):
+    case.write(
+        "constant/dynamicMeshDict",
+        """dynamicFvMesh dynamicRefineFvMesh; refineInterval 150; field T; lowerRefineLevel 0;
+        upperRefineLevel 1000; unrefineLevel -1; nBufferLayers 1; maxRefinement 1;
+        maxCells 30000; correctFluxes ((".*" none)); dumpLevel false;""",
+    )
+    log = case.run(steps=170, extra=f"endTime {170 * STEP:g};")
+    assert "Refined from" in log
+    assert difference(case.sound(), plain.sound()) < 0.3
