@@ -1,4 +1,5 @@
 #include "core.H"
+#include "scopes.H"
 
 #include "Pstream.H"
 

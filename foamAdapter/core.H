@@ -48,25 +48,6 @@ void require(sonopod_status status);
 
 void warn(const std::string& message);
 
-// Makes OpenFOAM's errors exceptions, or not, while it lives.
-class throwingErrors
-{
-    const bool error_, ioError_;
-
-public:
-    explicit throwingErrors(bool throwing)
-        : error_(FatalError.throwExceptions(throwing)),
-          ioError_(FatalIOError.throwExceptions(throwing))
-    {
-    }
-
-    ~throwingErrors()
-    {
-        FatalError.throwExceptions(error_);
-        FatalIOError.throwExceptions(ioError_);
-    }
-};
-
 // The message of what `work` threw, OpenFOAM's errors included; empty if nothing.
 std::string failureOf(const std::function<void()>& work);
 

@@ -1,35 +1,16 @@
 #include "recording.H"
 
 #include "flowChecks.H"
+#include "scopes.H"
 
 #include "Time.H"
 
 #include "sonopod/modal.h"
 
-#include <cfenv>
-#include <iomanip>
-
 namespace Foam
 {
 namespace sonopod
 {
-
-// A NaN must reach the recorder, which saves the record, and not end the run with SIGFPE.
-class trapsHeld
-{
-    std::fenv_t environment_;
-
-public:
-    trapsHeld()
-    {
-        std::feholdexcept(&environment_);
-    }
-
-    ~trapsHeld()
-    {
-        std::fesetenv(&environment_);
-    }
-};
 
 static std::string megabytes(int64_t bytes)
 {
@@ -126,11 +107,11 @@ sonopod_settings recording::coreSettings() const
                           time_.controlDict().getOrDefault<Switch>("adjustTimeStep", false);
     if (settings.fmax == 0)
     {
-        // Four cells to a wavelength is well past what a finite-volume scheme carries. A step
+        // Six cells to a wavelength is well past what a finite-volume scheme carries. A step
         // that adjusts itself has room to grow by 60%.
         const cellSize size = sizeOfCells(mesh_, shape_->cells());
         const double cell = shape_->surface()->solid ? size.width : size.thickness;
-        const double byMesh = std::stod(text(std::setprecision(2), record_.medium.c0 / (4 * cell)));
+        const double byMesh = std::stod(text(std::setprecision(2), record_.medium.c0 / (6 * cell)));
         settings.fmax = std::min(byMesh, (adjusted ? 0.25 : 0.4) / settings.step);
     }
     else if (adjusted)
@@ -367,6 +348,11 @@ void recording::finish()
     {
         unfinished_ = false;
         writeResults(true);
+        if (run_.log)
+        {
+            Info << "sonopod " << name_ << ": took " << stopwatch::reading(name_).c_str() << nl
+                 << endl;
+        }
     }
 }
 
@@ -385,6 +371,7 @@ void recording::writeResults(bool last) const
 void recording::guard(const word& name, recording* self, const std::function<void()>& work)
 {
     const trapsHeld held;
+    const stopwatch watch(name);
     std::string cause;
     try
     {
