@@ -11,6 +11,7 @@ enum {
     SEARCHED_STATE = 256,
     LADDER = 14
 };
+static const double CLEAN_SCORE = 0.01;
 static const int64_t ladder[LADDER] = {1, 2, 4, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, 128};
 
 typedef struct {
@@ -153,10 +154,12 @@ sonopod_status choose_dmd(const coefficients *a, const double *energy, int64_t r
                                 ? 0
                                 : enter_trials(&job.a, ranks, count, 0, trials + plain);
     TRY(parallel_for(plain + stacked, run_trial, &job));
-    const double least_score = 1e-9 / (double)a->samples;
+    const double least_score = 1e-6 / (double)a->samples;
     const trial *best = simplest_good(trials, plain, least_score);
     const trial *rival = stacked ? simplest_good(trials + plain, stacked, least_score) : best;
-    trials[0] = 4 * rival->score + least_score < best->score ? *rival : *best;
+    /* Where a few modes explain nearly all, delays find the same ones with less bias from noise. */
+    const double handicap = rival->score * (double)a->samples < CLEAN_SCORE ? 1 : 4;
+    trials[0] = handicap * rival->score + least_score < best->score ? *rival : *best;
     if (job.a.samples < a->samples) {
         job.a = *a;
         TRY(run_trial(&job, 0, 0));

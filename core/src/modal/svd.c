@@ -10,7 +10,9 @@
 #include "modal/truncation.h"
 
 enum { SLAB_SAMPLES = 1024, FIRST_GUESS = 32, ROUGH_PASSES = 2, MOST_PASSES = 30 };
-static const double RIDGE = 1e-12;
+/* Whitening magnifies the rounding of rows that depend on others by up to 1 / sqrt(RIDGE), so a
+ * Ritz value under TRUSTED times the first may be rounding. */
+static const double RIDGE = 1e-8, TRUSTED = 1e-5;
 
 static sonopod_singular_values spectrum_of(const snapshots *X, double *squares, int64_t count)
 {
@@ -139,12 +141,18 @@ static sonopod_status take_pass(snapshots *X, subspace *space, pool *scratch)
     return mix_rows(rotation, width, space->series, width, X->samples);
 }
 
+static double shift_of(const subspace *space)
+{
+    const double least = space->squares[space->width - 1];
+    return least > TRUSTED * space->squares[0] ? least / 2 : 0;
+}
+
 /* Iterate with X^T X - shift, which centres the unwanted eigenvalues on zero (Feng and others
  * 2024). The Ritz values never exceed the true ones, so half the least is safe. */
 static sonopod_status renew_trial(const snapshots *X, subspace *space, pool *scratch)
 {
     const int64_t width = space->width;
-    const float shift = (float)fmax(space->squares[width - 1] / 2, 0);
+    const float shift = (float)shift_of(space);
     double *white = NEW(scratch, width * width, double);
     TRY(pool_status(scratch));
     TRY(mix_rows(space->mix, width, space->trial, width, X->samples));
@@ -159,7 +167,7 @@ static sonopod_status renew_trial(const snapshots *X, subspace *space, pool *scr
  * A pass shrinks the error by the square of the shifted eigenvalues' ratio. */
 static int has_converged(const subspace *space, const double *before, int64_t wanted)
 {
-    const double *now = space->squares, shift = fmax(now[space->width - 1], 0) / 2;
+    const double *now = space->squares, shift = shift_of(space);
     for (int64_t i = 0; i < wanted && now[i] > 2 * shift; i++) {
         const double rate = pow(shift / (now[i] - shift), 2);
         const double change = sqrt(now[i]) - sqrt(fmax(before[i], 0));
