@@ -67,7 +67,7 @@ static error_t parse_dmd(int key, char *text, struct argp_state *state)
 static const struct argp_option dmd_options[] = {
     {"delays", KEY_DELAYS, "N", 0,
      "Stack N snapshots into the DMD's state; 1 is plain exact DMD (default: auto, which stacks "
-     "them where that halves the error, as for standing waves)",
+     "them where that helps, as for standing waves)",
      0},
     {"forward-backward", KEY_BOTH_WAYS, NULL, 0, "Remove the false damping that noise gives a DMD",
      0},

@@ -14,7 +14,7 @@ def dmd(source, folder, *options):
 
 
 def exponent_errors(table, waves=WAVES):
-    """Of the modes after the mean, over each wave's frequency."""
+    """Of growth rate + i omega for the modes after the mean, over each wave's omega."""
     want = np.array([growth + 2j * np.pi * frequency for frequency, growth, _ in waves])
     got = (table["growth_rate"] + 2j * np.pi * table["frequency"])[1 : len(waves) + 1]
     return (got[np.argsort(got.imag)] - want) / want.imag
@@ -26,7 +26,8 @@ def test_damped_waves_from_a_default_model(tmp_path, standing, options):
     path = wave_record(standing=standing).save(tmp_path / "waves.h5")
     sonopod("compress", path, "-o", tmp_path / "model")
     table = dmd(tmp_path / "model", tmp_path, *options)
-    assert abs(exponent_errors(table)).max() < 1e-4 / (2 * np.pi)
+    errors = exponent_errors(table)
+    assert abs(errors.imag).max() < 1e-4 and 2 * np.pi * abs(errors.real).max() < 1e-4
     assert table["frequency"][0] == table["growth_rate"][0] == 0
     assert table["amplitude"][0] == pytest.approx(P0)
     assert np.all(np.diff(table["amplitude"]) <= 0) and np.all(table["frequency"] >= 0)

@@ -101,8 +101,9 @@ void sonopod_pod_destroy(sonopod_pod *pod);
 /* All zero is the default. */
 typedef struct {
     sonopod_truncation truncation; /* counts eigenvalues, the mean's aside */
-    int64_t delays; /* snapshots stacked into one state: 1 is plain DMD; 0 stacks them only where
-                       that halves the error, as it does for standing waves */
+    int64_t delays; /* snapshots stacked into one state: 1 is plain DMD; 0 stacks them where that
+                       halves the error, as for standing waves, or where the data are a few waves in
+                       weak noise */
     int forward_backward;
     int first_snapshot; /* amplitudes from the first snapshot, not fitted to all; no delays */
     double forecast;    /* seconds that the series go on past the last sample */

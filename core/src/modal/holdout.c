@@ -157,8 +157,8 @@ sonopod_status choose_dmd(const coefficients *a, const double *energy, int64_t r
     const double least_score = 1e-6 / (double)a->samples;
     const trial *best = simplest_good(trials, plain, least_score);
     const trial *rival = stacked ? simplest_good(trials + plain, stacked, least_score) : best;
-    /* Where a few modes explain nearly all, delays find the same ones with less bias from noise. */
-    const double handicap = rival->score * (double)a->samples < CLEAN_SCORE ? 1 : 4;
+    /* Where a few modes explain nearly all, delays find the same ones several times as exactly. */
+    const double handicap = rival->score * (double)a->samples < CLEAN_SCORE ? 0.8 : 4;
     trials[0] = handicap * rival->score + least_score < best->score ? *rival : *best;
     if (job.a.samples < a->samples) {
         job.a = *a;
