@@ -22,11 +22,10 @@ static int find_load(const frame *target, budget *self, int band)
 {
     double sums[2] = {0};
     int finer = 0;
-    const int32_t finest = step_level(target->finest);
     for (int64_t g = 0; g < target->groups; g++)
         for (int64_t i = g * target->bins + self->edges[band];
              i < g * target->bins + self->edges[band + 1]; i++) {
-            finer |= target->levels[i] > finest;
+            finer |= target->levels[i] > step_level(target->finest[i % target->bins]);
             for (int m = 0; m < 2 && self->cost[m]; m++)
                 sums[m] += self->cost[m][i] * target->errors[i];
         }

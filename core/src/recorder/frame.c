@@ -32,8 +32,15 @@ typedef struct {
     frame *self;
     const float *rows;
     const cosine_transform *transform;
-    double *sums; /* [tiles], or [tiles][bins] */
+    double *sums; /* [tiles][bins] */
 } pass;
+
+VECTOR_KERNEL static void add_squares(const float *rows, int64_t count, int bins, double *restrict sums)
+{
+    for (int64_t i = 0; i < count; i++)
+        for (int b = 0; b < bins; b++)
+            sums[b] += (double)rows[i * bins + b] * rows[i * bins + b];
+}
 
 static sonopod_status transform_tile(void *context, int64_t tile, int thread)
 {
@@ -43,7 +50,7 @@ static sonopod_status transform_tile(void *context, int64_t tile, int thread)
     float *coded = frame_tile(self, tile);
     stream_weigh(self->owner, job->rows, tile, &self->span, coded, self->scratch[thread].rows);
     to_bins(job->transform, coded, size, self->bins);
-    job->sums[tile] = cblas_dsdot(size * self->bins, coded, 1, coded, 1);
+    add_squares(coded, size, self->bins, job->sums + tile * self->bins);
     return SONOPOD_OK;
 }
 
@@ -58,6 +65,7 @@ static void allocate(frame *self)
     self->coded = NEW(memory, tiles, bytes);
     self->levels = NEW(memory, steps, int32_t);
     self->steps = NEW(memory, steps, float);
+    self->finest = NEW(memory, self->bins, double);
     self->errors = NEW(memory, steps, double);
     self->scratch = NEW(memory, thread_count(), tile_scratch);
     int64_t faces = 0;
@@ -77,17 +85,20 @@ sonopod_status frame_open(stream *owner, const float *rows, window span, frame *
                     .bins = window_bins(&span),
                     .groups = step_groups(owner->shape, owner->id)};
     allocate(self);
-    pass job = {self, rows, cosine_for(self->bins), NEW(&self->memory, owner->share.count, double)};
+    pass job = {self, rows, cosine_for(self->bins), NEW(&self->memory, owner->share.count * self->bins, double)};
     self->memory.failed |= !job.transform;
     TRY(team_agree(owner->ranks, pool_status(&self->memory)));
     TRY(for_each_tile(self, transform_tile, &job));
-    double energy = 0;
+    double *power = self->finest, energy = 0;
     for (int64_t t = 0; t < owner->share.count; t++)
-        energy += job.sums[t];
-    team_sum(owner->ranks, &energy, 1);
-    /* The first bound is the rounding of the values; the second keeps whole steps within 2^30. */
-    const double values = (double)owner->shape->surface.faces * self->bins;
-    self->finest = sqrt(energy) * fmax(3e-8 / sqrt(values), 0x1p-29);
+        cblas_daxpy(self->bins, 1, job.sums + t * self->bins, 1, power, 1);
+    team_sum(owner->ranks, power, self->bins);
+    for (int b = 0; b < self->bins; b++)
+        energy += power[b];
+    /* The first bound is the rounding of the samples; the second keeps the integers within 2^31. */
+    const double rounding = 2e-8 * sqrt(energy / ((double)owner->shape->surface.faces * self->bins));
+    for (int b = 0; b < self->bins; b++)
+        self->finest[b] = fmax(rounding, 0x1p-25 * sqrt(power[b]));
     return SONOPOD_OK;
 }
 
@@ -103,7 +114,7 @@ void frame_close(frame *self)
 
 void frame_set_step(frame *self, int64_t index, double step)
 {
-    self->levels[index] = step_level(fmax(step, self->finest));
+    self->levels[index] = step_level(fmax(step, self->finest[index % self->bins]));
     self->steps[index] = level_step(self->levels[index]);
 }
 

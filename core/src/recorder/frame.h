@@ -15,7 +15,7 @@ typedef struct {
     bytes *growth, *coded; /* [tiles] */
     tile_scratch *scratch; /* [threads] */
 
-    double finest;   /* single precision holds nothing below this step */
+    double *finest; /* [bins]: single precision holds nothing below this step */
     int32_t *levels; /* [groups][bins] */
     float *steps;    /* [groups][bins] */
     double *errors;  /* [groups][bins], squared and over all ranks; set by frame_measure */
