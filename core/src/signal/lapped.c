@@ -10,7 +10,7 @@ static void fold_init(fold *self, int radius)
     /* Squared, the rising half of the window is the running sum of a Kaiser window. */
     double below[MAX_WINDOW / 2], sum = 0;
     for (int j = radius - 1; j >= 0; j--)
-        below[j] = sum += kaiser(tune("BETA", 4 * M_PI), (j + 1.0) / radius);
+        below[j] = sum += pow(1 - pow((j + 1.0) / (radius + 0.5), 2), tune("POWER", 5));
     self->radius = radius;
     for (int j = 0; j < radius; j++) {
         const double share = below[j] / (2 * sum + 1);
