@@ -81,6 +81,8 @@ sonopod_status decode_folded(tile_decoder *self, entry *from, pool *memory, floa
         TRY(decode_bins(self, SONOPOD_P, twin, &self->pressure, pressure, scratch));
         cblas_saxpy(size * bins, (float)from->prediction, pressure, 1, scratch->rows, 1);
     }
+    if (self->emitters)
+        unwhiten(self->emitters, scratch->rows, bins);
     const cosine_transform *transform = cosine_for(bins);
     if (!transform)
         return FAIL(SONOPOD_NO_MEMORY, "out of memory");
@@ -176,5 +178,5 @@ void decoder_release(tile_decoder *self)
     basis_free(&self->own.modes);
     basis_free(&self->pressure.modes);
     free(self->series);
-    *self = (tile_decoder){.owner = self->owner, .stream = self->stream, .tile = self->tile};
+    *self = (tile_decoder){.owner = self->owner, .stream = self->stream, .tile = self->tile, .emitters = self->emitters};
 }

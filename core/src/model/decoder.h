@@ -10,11 +10,12 @@ typedef struct {
     int64_t records;
 } basis_reader;
 
-/* Start from {owner, stream, tile}. */
+/* Start from the first four members. */
 typedef struct {
     run *owner;
     int stream;
     int64_t tile;
+    const whitening *emitters; /* factored, for a whitened stream */
 
     basis_reader own, pressure;
     const entry *held;  /* the latest window decoded */
@@ -22,7 +23,7 @@ typedef struct {
     int64_t valid_from; /* its first finished sample */
 } tile_decoder;
 
-/* series [size][count], as the coder saw them: weighted or whitened, less the reference. */
+/* series [size][count], less the reference: fields times their weights, or the emitters. */
 sonopod_status decoder_read(tile_decoder *self, int64_t first, int64_t count, float *series);
 
 /* One window's samples [size][bins], still folded at both ends, in `memory`. */

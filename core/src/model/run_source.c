@@ -118,18 +118,17 @@ static sonopod_status read_tile_emitters(void *context, int64_t tile, int thread
     const layout *shape = &self->owner->shape;
     const int64_t row = 4 * self->emitter_offsets[tile];
     float *series = asked->series + row * asked->count;
-    TRY(decode(self, ACOUSTIC, tile, asked->first, asked->count, series));
-    if (!is_whitened(shape)) {
-        for (int64_t i = 0; i < coded_size(shape, ACOUSTIC, tile); i++)
-            for (int64_t n = 0; n < asked->count; n++)
-                series[i * asked->count + n] += self->owner->reference[ACOUSTIC][row + i];
-        return SONOPOD_OK;
-    }
-    whitening *emitters = &self->emitters[tile];
-    if (!emitters->leading)
+    tile_decoder *decoder = &self->decoders[ACOUSTIC][tile];
+    if (is_whitened(shape) && !decoder->emitters) {
         TRY(whitening_factor(&self->factors[tile], shape->surface.centres,
-                             tile_faces(&shape->tiles, tile), shape->range, emitters));
-    unwhiten(emitters, series, (int)asked->count);
+                             tile_faces(&shape->tiles, tile), shape->range, &self->emitters[tile]));
+        decoder->emitters = &self->emitters[tile];
+    }
+    TRY(decode(self, ACOUSTIC, tile, asked->first, asked->count, series));
+    const float *reference = self->owner->reference[ACOUSTIC];
+    for (int64_t i = 0; reference && i < coded_size(shape, ACOUSTIC, tile); i++)
+        for (int64_t n = 0; n < asked->count; n++)
+            series[i * asked->count + n] += reference[row + i];
     return SONOPOD_OK;
 }
 

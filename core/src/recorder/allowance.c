@@ -19,6 +19,7 @@ typedef struct {
     double *density;       /* [SENTINELS][stride] */
     int64_t stride;
     periodogram bands, lines, glimpse;
+    double lull; /* the window's quietest moment against the usual level, at most 1 */
 } hearing;
 
 static double bin_frequency(const hearing *self, double bin)
@@ -33,6 +34,17 @@ static void latest_spectra(hearing *self, periodogram *analysis)
     for (int64_t s = 0; s < SENTINELS; s++)
         periodogram_add(analysis, self->signals + (s + 1) * self->length - analysis->length,
                         self->density + s * self->stride);
+}
+
+/* The loudest band that leaks into this one when a quarter of the record is analysed. */
+static double nearby(const hearing *self, const band_set *bands, const double *levels, int band)
+{
+    const double lobe = 4 / fmin((double)self->record / 4, BAND_LENGTH);
+    double loudest = 0;
+    for (int i = 0; i < bands->count; i++)
+        if (bands->edges[i] < bands->edges[band + 1] + lobe && bands->edges[i + 1] > bands->edges[band] - lobe)
+            loudest = fmax(loudest, levels[i]);
+    return loudest;
 }
 
 /* Noise of variance e per coefficient moves the level of a band of variance P, measured over T
@@ -61,9 +73,11 @@ static void limit_by_bands(hearing *self, double *allowed)
         pow(shape->tolerance / (8.686 * tune("Z", 3)), 2) * fmin((double)self->record, 2048) / 2.8;
     const double shift = tune("SHIFT", 0.4) * fmin(shape->tolerance, 0.3) / 4.343;
     for (int i = 0; i < bands.count; i++) {
-        const double power = quiet[i] * fmax(mean[i], 0.5e-6 * loudest);
-        const double limit =
-            power * fmin(wander, shift / (2 * (bands.edges[i + 1] - bands.edges[i])));
+        const double width = 2 * (bands.edges[i + 1] - bands.edges[i]), counts = 1e-6 * loudest * self->lull;
+        /* A band far below the promise's 60 dB only has to stay there. */
+        const double faint = fmin(pow(tune("FAINT", 0.1) * counts / fmax(nearby(self, &bands, mean, i), 1e-300), 2), 1e6);
+        const double strict = quiet[i] * fmax(mean[i], counts / 2) * fmin(wander, shift / width);
+        const double limit = fmax(strict, fmin(faint * strict, 3e-3 * counts / width));
         /* A coefficient's error reaches its neighbours, and the band hears past its edges. */
         const double spread = 0.75 / self->bins + resolution;
         const double low = i == 0 ? 0 : bands.edges[i] - spread;
@@ -143,7 +157,7 @@ static double taper_weight(const hearing *self, const periodogram *analysis, int
 
 /* The spectra above average over a long time, but the error spreads over the whole window. Where
  * part of the window is much quieter than that average, the quiet part sets the limit. */
-static void limit_by_lulls(hearing *self, double *allowed)
+static void find_lulls(hearing *self, double *factors)
 {
     const int64_t count = self->glimpse.bins, length = self->glimpse.length, hop = length / 2;
     double levels[LONGEST_GLIMPSE], least[LONGEST_GLIMPSE], average[2][LONGEST_GLIMPSE] = {{0}};

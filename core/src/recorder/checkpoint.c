@@ -222,12 +222,12 @@ static sonopod_status get_window(const stream *owner, run *with, int64_t index, 
         return checkpoint_status(&(cursor){.failed = 1});
     sonopod_status status = SONOPOD_OK;
     for (int64_t t = 0; !status && t < owner->share.count; t++) {
-        tile_decoder decoder = {.owner = with, .stream = owner->id, .tile = owner->share.first + t};
+        tile_decoder decoder = {.owner = with, .stream = owner->id, .tile = owner->share.first + t, .emitters = stream_whitening(owner, t)};
         pool memory = {0};
         float *folded = NULL;
         status = decode_folded(&decoder, &windows->items[index], &memory, &folded);
         if (!status)
-            stream_unweigh(owner, folded, t, samples, (int)(samples + samples % 2), rows);
+            stream_place(owner, folded, t, samples, (int)(samples + samples % 2), rows);
         decoder_release(&decoder);
         pool_free(&memory);
     }

@@ -18,9 +18,9 @@ static sonopod_status constant_bins(const window *span, float *constant)
     for (int i = 0; i < bins; i++)
         constant[i] = 1;
     for (int j = 0; j < span->left; j++)
-        constant[j] = left->cosine[j] - left->sine[j];
+        constant[j] = (float)(left->cosine[j] - left->sine[j]);
     for (int j = 0; j < span->right; j++)
-        constant[bins - 1 - j] = right->cosine[j] + right->sine[j];
+        constant[bins - 1 - j] = (float)(right->cosine[j] + right->sine[j]);
     to_bins(cosine_for(bins), constant, 1, bins);
     cblas_sscal(bins, 1 / cblas_snrm2(bins, constant, 1), constant, 1);
     return SONOPOD_OK;

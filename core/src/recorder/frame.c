@@ -31,7 +31,6 @@ static sonopod_status for_each_tile(frame *self, parallel_job job, void *context
 typedef struct {
     frame *self;
     const float *rows;
-    const cosine_transform *transform;
     double *sums; /* [tiles][bins] */
 } pass;
 
@@ -48,8 +47,7 @@ static sonopod_status transform_tile(void *context, int64_t tile, int thread)
     const frame *self = job->self;
     const int size = self->owner->bases[tile].size;
     float *coded = frame_tile(self, tile);
-    stream_weigh(self->owner, job->rows, tile, &self->span, coded, self->scratch[thread].rows);
-    to_bins(job->transform, coded, size, self->bins);
+    stream_transform(self->owner, job->rows, tile, &self->span, coded, self->scratch[thread].rows);
     add_squares(coded, size, self->bins, job->sums + tile * self->bins);
     return SONOPOD_OK;
 }
@@ -85,8 +83,8 @@ sonopod_status frame_open(stream *owner, const float *rows, window span, frame *
                     .bins = window_bins(&span),
                     .groups = step_groups(owner->shape, owner->id)};
     allocate(self);
-    pass job = {self, rows, cosine_for(self->bins), NEW(&self->memory, owner->share.count * self->bins, double)};
-    self->memory.failed |= !job.transform;
+    pass job = {self, rows, NEW(&self->memory, owner->share.count * self->bins, double)};
+    self->memory.failed |= !cosine_for(self->bins);
     TRY(team_agree(owner->ranks, pool_status(&self->memory)));
     TRY(for_each_tile(self, transform_tile, &job));
     double *power = self->finest, energy = 0;

@@ -43,7 +43,7 @@ sonopod_status sentinels_init(pool *memory, layout *shape, int resumed, sentinel
     *heard = (soundings){.zones = shape->surface.zones,
                          .capacity = max64(SENTINEL_HISTORY, MAX_WINDOW) + 2 * span,
                          .first = -(span / 2),
-                         .reach = sound_reach(shape)+tune("XR",0)};
+                         .reach = sound_reach(shape)};
     heard->signals = NEW(memory, heard->zones * LISTENERS * heard->capacity, double);
     return pool_status(memory);
 }

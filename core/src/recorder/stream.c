@@ -111,7 +111,7 @@ static int64_t first_channel(const stream *self, int64_t tile)
     return (first_face(self, tile) - self->share.first_face) * stream_components(self->id);
 }
 
-static const whitening *whitening_of(const stream *self, int64_t tile)
+const whitening *stream_whitening(const stream *self, int64_t tile)
 {
     const int whitened = self->id == ACOUSTIC && is_whitened(self->shape);
     return whitened ? &self->shape->emitters[self->share.first + tile] : NULL;
@@ -131,11 +131,11 @@ void stream_series(const stream *self, const float *rows, int64_t tile, int64_t 
               stride);
 }
 
-void stream_weigh(const stream *self, const float *rows, int64_t tile, const window *span,
+void stream_transform(const stream *self, const float *rows, int64_t tile, const window *span,
                   float *coded, float *spare)
 {
     const int bins = window_bins(span);
-    const whitening *emitters = whitening_of(self, tile);
+    const whitening *emitters = stream_whitening(self, tile);
     float *series = emitters ? spare : coded;
     stream_series(self, rows, tile, span->samples, series, bins);
     for (int64_t i = 0; i < first_channel(self, tile + 1) - first_channel(self, tile); i++) {
@@ -143,19 +143,18 @@ void stream_weigh(const stream *self, const float *rows, int64_t tile, const win
         if (self->id != ACOUSTIC)
             cblas_sscal(bins, weight_of(self, tile, i), series + i * bins, 1);
     }
+    to_bins(cosine_for(bins), series, first_channel(self, tile + 1) - first_channel(self, tile), bins);
     if (emitters)
         whiten(emitters, series, bins, coded);
 }
 
-void stream_unweigh(const stream *self, float *coded, int64_t tile, int64_t samples, int bins,
+void stream_place(const stream *self, const float *series, int64_t tile, int64_t samples, int bins,
                     float *rows)
 {
-    const whitening *emitters = whitening_of(self, tile);
-    if (emitters)
-        unwhiten(emitters, coded, bins);
+    const whitening *emitters = stream_whitening(self, tile);
     for (int64_t i = 0; i < self->bases[tile].size; i++) {
         const int64_t channel = emitters ? 4LL * emitters->pivots[i / 4] + i % 4 : i;
-        cblas_saxpy((int)samples, 1 / weight_of(self, tile, i), coded + i * bins, 1,
+        cblas_saxpy((int)samples, 1 / weight_of(self, tile, i), series + i * bins, 1,
                     rows + first_channel(self, tile) + channel, (int)self->channels);
     }
 }

@@ -51,14 +51,17 @@ window stream_rest(const stream *self);
 void stream_series(const stream *self, const float *rows, int64_t tile, int64_t samples,
                    float *series, int64_t stride);
 
-/* The same in the coder's inner product, weighted by area or whitened: coded [size][bins].
- * `spare` is [tile's channels][bins]. */
-void stream_weigh(const stream *self, const float *rows, int64_t tile, const window *span,
-                  float *coded, float *spare);
+/* NULL unless the stream is whitened. */
+const whitening *stream_whitening(const stream *self, int64_t tile);
 
-/* The inverse, into zeroed rows. Whitened values land on the equivalent sources. Spoils `coded`. */
-void stream_unweigh(const stream *self, float *coded, int64_t tile, int64_t samples, int bins,
-                    float *rows);
+/* Its bins in the coder's inner product, weighted by area or whitened: coded [size][bins].
+ * `spare` is [tile's channels][bins]. */
+void stream_transform(const stream *self, const float *rows, int64_t tile, const window *span,
+                      float *coded, float *spare);
+
+/* Puts a tile's decoded series [size][bins] into zeroed rows. Equivalent sources go to their faces. */
+void stream_place(const stream *self, const float *series, int64_t tile, int64_t samples, int bins,
+                  float *rows);
 
 /* Where a stream stood, so that provisional windows can be taken back. */
 typedef struct {

@@ -3,19 +3,18 @@
 #include <math.h>
 #include <string.h>
 
-#include "signal/window.h"
-
 static void fold_init(fold *self, int radius)
 {
-    /* Squared, the rising half of the window is the running sum of a Kaiser window. */
+    /* Squared, the window's rising half is the running sum of a bump. Its side lobes fall faster
+     * than with Kaiser's bump, which ends in a step. */
     double below[MAX_WINDOW / 2], sum = 0;
     for (int j = radius - 1; j >= 0; j--)
         below[j] = sum += pow(1 - pow((j + 1.0) / (radius + 0.5), 2), tune("POWER", 5));
     self->radius = radius;
     for (int j = 0; j < radius; j++) {
         const double share = below[j] / (2 * sum + 1);
-        self->sine[j] = (float)sqrt(share);
-        self->cosine[j] = (float)sqrt(1 - share);
+        self->sine[j] = sqrt(share);
+        self->cosine[j] = sqrt(1 - share);
     }
 }
 
@@ -23,11 +22,11 @@ VECTOR_KERNEL void fold_rows(const fold *self, float *after, int64_t channels)
 {
     for (int64_t j = 0; j < self->radius; j++) {
         float *restrict late = after + j * channels, *restrict early = after - (j + 1) * channels;
-        const float cosine = self->cosine[j], sine = self->sine[j];
+        const double cosine = self->cosine[j], sine = self->sine[j];
         for (int64_t c = 0; c < channels; c++) {
-            const float u = late[c], v = early[c];
-            late[c] = cosine * u - sine * v;
-            early[c] = cosine * v + sine * u;
+            const double u = late[c], v = early[c];
+            late[c] = (float)(cosine * u - sine * v);
+            early[c] = (float)(cosine * v + sine * u);
         }
     }
 }
@@ -36,22 +35,22 @@ VECTOR_KERNEL void unfold_series(const fold *self, float *after)
 {
 #pragma omp simd
     for (int64_t j = 0; j < self->radius; j++) {
-        const float u = after[j], v = after[-1 - j];
-        after[j] = self->cosine[j] * u + self->sine[j] * v;
-        after[-1 - j] = self->cosine[j] * v - self->sine[j] * u;
+        const double u = after[j], v = after[-1 - j];
+        after[j] = (float)(self->cosine[j] * u + self->sine[j] * v);
+        after[-1 - j] = (float)(self->cosine[j] * v - self->sine[j] * u);
     }
 }
 
 static void cosine_init(cosine_transform *self, int length)
 {
     self->length = length;
-    self->plan = fft_plan(FFT_FORWARD, length / 2);
+    self->plan = fft_plan_double(FFT_FORWARD, length / 2);
     for (int i = 0; i < length / 2; i++) {
         const double first = -M_PI * (i + 0.25) / length, second = -M_PI * i / length;
-        self->before[0][i] = (float)(sqrt(2.0 / length) * cos(first));
-        self->before[1][i] = (float)(sqrt(2.0 / length) * sin(first));
-        self->after[0][i] = (float)cos(second);
-        self->after[1][i] = (float)sin(second);
+        self->before[0][i] = sqrt(2.0 / length) * cos(first);
+        self->before[1][i] = sqrt(2.0 / length) * sin(first);
+        self->after[0][i] = cos(second);
+        self->after[1][i] = sin(second);
     }
 }
 
@@ -87,7 +86,8 @@ const cosine_transform *cosine_for(int length)
  * Reversing the input or the output only swaps the two halves of each complex pair. */
 VECTOR_KERNEL static void dct4(const cosine_transform *self, float *restrict x, int reverse_input)
 {
-    _Alignas(64) float in[MAX_WINDOW], out[MAX_WINDOW], even[MAX_WINDOW / 2], odd[MAX_WINDOW / 2];
+    _Alignas(64) double in[MAX_WINDOW], out[MAX_WINDOW];
+    _Alignas(64) float even[MAX_WINDOW / 2], odd[MAX_WINDOW / 2];
     const int64_t half = self->length / 2;
     for (int64_t i = 0; i < half; i++) {
         even[i] = x[2 * i];
@@ -99,11 +99,11 @@ VECTOR_KERNEL static void dct4(const cosine_transform *self, float *restrict x, 
         in[2 * i] = re[i] * self->before[0][i] - im[i] * self->before[1][i];
         in[2 * i + 1] = re[i] * self->before[1][i] + im[i] * self->before[0][i];
     }
-    fftwf_execute_dft(self->plan, (fftwf_complex *)in, (fftwf_complex *)out);
+    fftw_execute_dft(self->plan, (fftw_complex *)in, (fftw_complex *)out);
 #pragma omp simd
     for (int64_t i = 0; i < half; i++) {
-        im[i] = out[2 * i] * self->after[0][i] - out[2 * i + 1] * self->after[1][i];
-        re[i] = -out[2 * i] * self->after[1][i] - out[2 * i + 1] * self->after[0][i];
+        im[i] = (float)(out[2 * i] * self->after[0][i] - out[2 * i + 1] * self->after[1][i]);
+        re[i] = (float)(-out[2 * i] * self->after[1][i] - out[2 * i + 1] * self->after[0][i]);
     }
     for (int64_t i = 0; i < half; i++) {
         x[2 * i] = even[i];

@@ -1,7 +1,10 @@
 /* The lapped transform in time (an MDCT), in its two orthogonal steps: fold the samples around
  * each boundary between windows, then take a DCT-IV of each window, backwards in time. A record's
  * two ends are boundaries without a fold. The transform sees the samples mirrored oddly at the
- * start, where the reference has made them zero, and evenly at the end: neither makes a jump. */
+ * start, where the reference has made them zero, and evenly at the end: neither makes a jump.
+ *
+ * The arithmetic is in double precision. A wake's slow sources can stand 130 dB above the error
+ * allowed at the top of the band, and rounding in time spreads over all frequencies. */
 #pragma once
 
 #include "signal/fft.h"
@@ -24,10 +27,10 @@ static inline int window_bins(const window *span)
 /* Sample j after a boundary and sample j before it turn by an angle with this cosine and sine. */
 typedef struct {
     int radius;
-    float cosine[MAX_WINDOW / 2], sine[MAX_WINDOW / 2];
+    double cosine[MAX_WINDOW / 2], sine[MAX_WINDOW / 2];
 } fold;
 
-/* Kaiser-Bessel-derived. Made once and shared, like the transforms; NULL if memory runs out. */
+/* Made once and shared, like the transforms; NULL if memory runs out. */
 const fold *fold_for(int radius);
 
 /* In place; `after` is the first row past the boundary, in rows of `channels`. */
@@ -38,8 +41,8 @@ void unfold_series(const fold *self, float *after);
 
 typedef struct {
     int length; /* even */
-    fftwf_plan plan;
-    float before[2][MAX_WINDOW / 2], after[2][MAX_WINDOW / 2]; /* twiddles: real, imaginary */
+    fftw_plan plan;
+    double before[2][MAX_WINDOW / 2], after[2][MAX_WINDOW / 2]; /* twiddles: real, imaginary */
 } cosine_transform;
 
 const cosine_transform *cosine_for(int length);
