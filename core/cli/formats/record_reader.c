@@ -330,6 +330,7 @@ static sonopod_status read_field(sonopod_source *source, sonopod_field field, in
     const char *name = sonopod_field_name(field);
     if (!(source->fields & SONOPOD_BIT(field)))
         return sonopod_fail(SONOPOD_BAD_INPUT, "the record has no dataset '%s'", name);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* the setting is per thread */
     const hsize_t offset[3] = {(hsize_t)(self->first_sample + first)};
     const hsize_t size[3] = {(hsize_t)count, (hsize_t)self->surface.faces, 3};
     const hid_t stored = H5Dget_space(self->fields[field]);

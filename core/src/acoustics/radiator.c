@@ -2,16 +2,6 @@
 
 enum { PIECE = 2048, MAX_SPAN = 1 << 22 };
 
-void face_terms(const sonopod_medium *medium, const double area[3], const double face_velocity[3],
-                double p, double rho, const double *U, double terms[4])
-{
-    const double swept = dot3(face_velocity, area);
-    const double flux = U ? rho * (dot3(U, area) - swept) : 0;
-    terms[0] = medium->c0 * (medium->rho0 * (swept - dot3(medium->U0, area)) + flux);
-    for (int k = 0; k < 3; k++)
-        terms[1 + k] = (p - medium->p0) * area[k] + (U ? flux * (U[k] - medium->U0[k]) : 0);
-}
-
 double radiator_gain(double frequency)
 {
     return frequency < 0.39 ? 1 : erfc((frequency - 0.46) / 0.012) / 2;
@@ -120,6 +110,11 @@ int64_t radiator_lag(const radiator *self, int64_t observer)
 int64_t radiator_span(const radiator *self)
 {
     return self->span;
+}
+
+int64_t radiator_reach(const radiator *self)
+{
+    return self->span / 2 - FILTER_TAIL - (self->moves ? UPSAMPLING_TAIL : 0);
 }
 
 sonopod_status radiator_add_parts(const radiator *self, const emitter_block *emitters,

@@ -8,8 +8,16 @@
 
 /* The FW-H terms of one face, times its area, in N: c0 times the mass term, then the loading, in
  * the fixed axes. `face_velocity` is zero on a fixed surface; U is NULL on a wall. */
-void face_terms(const sonopod_medium *medium, const double area[3], const double face_velocity[3],
-                double p, double rho, const double *U, double terms[4]);
+static inline void face_terms(const sonopod_medium *medium, const double area[3],
+                              const double face_velocity[3], double p, double rho, const double *U,
+                              double terms[4])
+{
+    const double swept = dot3(face_velocity, area);
+    const double flux = U ? rho * (dot3(U, area) - swept) : 0;
+    terms[0] = medium->c0 * (medium->rho0 * (swept - dot3(medium->U0, area)) + flux);
+    for (int k = 0; k < 3; k++)
+        terms[1 + k] = (p - medium->p0) * area[k] + (U ? flux * (U[k] - medium->U0[k]) : 0);
+}
 
 /* Points with four series each, ordered as in face_terms. */
 typedef struct {
@@ -50,6 +58,9 @@ void radiator_destroy(radiator *self);
  * included. Sound from `middle` arrives at n + lag + span / 2, to within a sample. */
 int64_t radiator_lag(const radiator *self, int64_t observer);
 int64_t radiator_span(const radiator *self);
+
+/* Half the span without the tails: the most samples by which a path differs from the middle's. */
+int64_t radiator_reach(const radiator *self);
 
 /* Add the pressure of `samples` source samples, taken as zero outside the block, to
  * pressure[observer * stride + j] for j below samples + span. Index j is observer sample

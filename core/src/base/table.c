@@ -139,8 +139,9 @@ static sonopod_status format_rows(void *context, int64_t job, int thread)
     for (int64_t row = first; row < min64(first + self->rows_per_job, self->rows); row++) {
         for (int64_t c = 0; c < self->column_count; c++) {
             const table_column *column = self->columns + c;
-            const double value =
-                column->texts ? NAN : column->values[row * max64(column->stride, 1)];
+            const int64_t i = row - column->first;
+            const int filled = !column->texts && (!column->count || (i >= 0 && i < column->count));
+            const double value = filled ? column->values[i * max64(column->stride, 1)] : NAN;
             if (column->texts)
                 out = put_text(out, column->texts[row]);
             else if (!isnan(value))

@@ -9,6 +9,7 @@ typedef struct {
     int64_t stride;           /* 0 means 1 */
     int digits;               /* significant ones, up to 15; 0 keeps every bit, and is far slower */
     const char *const *texts; /* [rows], in place of `values` */
+    int64_t first, count;     /* if count is set, `values` fills only these rows */
 } table_column;
 
 /* Write folder/name, creating the folder. A reader sees the old table or the new, never a part.

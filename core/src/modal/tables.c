@@ -15,7 +15,7 @@ static sonopod_status write_rows(const char *folder, const char *name, const cha
     table_column column[MOST_COLUMNS];
     sonopod_status status = pool_status(memory);
     for (int64_t i = 0; i < columns && !status; i++)
-        column[i] = (table_column){header[i], values + i, MOST_COLUMNS, DIGITS, NULL};
+        column[i] = (table_column){header[i], values + i, MOST_COLUMNS, .digits = DIGITS};
     if (!status)
         status = table_write(folder, name, column, columns, rows);
     pool_free(memory);
@@ -104,10 +104,10 @@ sonopod_status sonopod_write_coefficients(const sonopod_pod *pod, const char *fo
         for (int64_t k = 0; k < samples; k++)
             values[k] = expansion->start + (double)k * expansion->step;
         to_double(expansion->series, expansion->terms * samples, values + samples);
-        columns[0] = (table_column){"time", values, 1, 15, NULL};
+        columns[0] = (table_column){"time", values, .digits = 15};
         for (int64_t i = 1; i < count; i++)
             columns[i] = (table_column){pool_format(&memory, "a%lld", (long long)i),
-                                        values + i * samples, 1, FLOAT_DIGITS, NULL};
+                                        values + i * samples, .digits = FLOAT_DIGITS};
     }
     sonopod_status status = pool_status(&memory);
     if (!status)

@@ -1,0 +1,308 @@
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/export.h"
+#include "observer_options.h"
+#include "reduced.h"
+#include "sonopod/acoustics.h"
+#include "spectrum_options.h"
+#include "zones.h"
+
+enum {
+    KEY_ZONES = 0x200,
+    KEY_EACH_ZONE,
+    KEY_VELOCITY,
+    KEY_GROUND,
+    KEY_HUMIDITY,
+    KEY_TEMPERATURE,
+    KEY_MAP,
+    KEY_MAP_OBSERVER
+};
+enum { MOST_LISTED = 12 };
+
+typedef struct {
+    paths paths;
+    input_options input_options;
+    observer_options observer_options;
+    reduced_options reduced_options;
+    sonopod_spectrum_settings spectra;
+    sonopod_fwh_settings settings;
+    const char *zones, *map_observer;
+    int each_zone;
+    double map_band[2], weights[SONOPOD_MAX_ZONES];
+
+    input input;
+    sonopod_reduction *reduction;
+    sonopod_source *source; /* the input's or the reduction's */
+    sonopod_observers observers;
+    sonopod_sound *sound;
+} fwh_call;
+
+static void parse_ground(const struct argp_state *state, const char *text,
+                         sonopod_fwh_settings *settings)
+{
+    double plane[6];
+    parse_numbers(state, "--ground", text, 6, plane);
+    if (plane[3] == 0 && plane[4] == 0 && plane[5] == 0)
+        argp_error(state, "--ground needs a normal that is not zero");
+    memcpy(settings->ground_point, plane, sizeof settings->ground_point);
+    memcpy(settings->ground_normal, plane + 3, sizeof settings->ground_normal);
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    fwh_call *call = state->input;
+    void *const inputs[] = {&call->paths, &call->input_options, &call->observer_options,
+                            &call->spectra, &call->reduced_options};
+    if (key == ARGP_KEY_INIT)
+        memcpy(state->child_inputs, inputs, sizeof inputs);
+    else if (key == KEY_ZONES)
+        call->zones = text;
+    else if (key == KEY_EACH_ZONE)
+        call->each_zone = 1;
+    else if (key == KEY_VELOCITY)
+        parse_numbers(state, "--observer-velocity", text, 3, call->settings.observer_velocity);
+    else if (key == KEY_GROUND)
+        parse_ground(state, text, &call->settings);
+    else if (key == KEY_HUMIDITY)
+        call->settings.humidity = parse_positive(state, "--humidity", text);
+    else if (key == KEY_TEMPERATURE)
+        call->settings.temperature = 273.15 + parse_number(state, "--temperature", text);
+    else if (key == KEY_MAP)
+        parse_numbers(state, "--map", text, 2, call->map_band);
+    else if (key == KEY_MAP_OBSERVER)
+        call->map_observer = text;
+    else if (key != ARGP_KEY_END)
+        return ARGP_ERR_UNKNOWN;
+    else if (call->settings.temperature != 0 && call->settings.humidity == 0)
+        argp_error(state, "--temperature is for the absorption, which needs --humidity");
+    else if (call->settings.humidity > 100)
+        argp_error(state, "--humidity is at most 100");
+    else if (call->map_observer && call->map_band[1] == 0)
+        argp_error(state, "--map-observer needs --map");
+    if (key == KEY_MAP && !(call->map_band[0] >= 0 && call->map_band[0] < call->map_band[1]))
+        argp_error(state, "--map needs two rising frequencies");
+    return 0;
+}
+
+static const struct argp_option options[] = {
+    {"zones", KEY_ZONES, "A,B:0.5", 0, "Radiate these zones only, each with a weight", 0},
+    {"each-zone", KEY_EACH_ZONE, NULL, 0, "Also write each zone's contribution to DIR/zones", 0},
+    {"observer-velocity", KEY_VELOCITY, "X,Y,Z", 0,
+     "All observers move from where they are at time 0, in m/s", 0},
+    {"ground", KEY_GROUND, "X,Y,Z,NX,NY,NZ", 0,
+     "A rigid plane: a point, and the normal into the air", 0},
+    {"humidity", KEY_HUMIDITY, "PERCENT", 0,
+     "Let air of this relative humidity absorb sound (ISO 9613-1)", 0},
+    {"temperature", KEY_TEMPERATURE, "CELSIUS", 0, "For the absorption (default: that of c0)", 0},
+    {"map", KEY_MAP, "LOW,HIGH", 0,
+     "Write each face's share of this band, in Hz, to DIR/map.h5 and map.vtp", 0},
+    {"map-observer", KEY_MAP_OBSERVER, "NAME", 0, "Whose band it is (default: the first)", 0},
+    {0}};
+static const struct argp_child children[] = {
+    {.argp = &paths_argp},
+    {.argp = &input_argp},
+    {&observers_argp, 0, "Observers, in any number and order:", 1},
+    {&spectrum_argp, 0, "Spectra:", 2},
+    {&reduced_argp, 0, "From a POD or a DMD of the fields:", 3},
+    {.argp = &threads_argp},
+    {0}};
+static const struct argp parser = {
+    .options = options,
+    .parser = parse,
+    .children = children,
+    .args_doc = "MODEL|RECORD.h5 --observers FILE -o DIR",
+    .doc = "The sound at observers outside the surface, by Ffowcs Williams and Hawkings."
+           "\vWrites pressure.csv, thickness.csv and loading.csv in Pa, psd.csv in Pa^2/Hz, and "
+           "spl.csv, third_octaves.csv and levels.csv in dB.\n\n"
+           "Examples:\n"
+           "  sonopod fwh postProcessing/noise --observers mics.csv -o sound\n"
+           "  sonopod fwh postProcessing/noise --arc 2,0,180,19 --rpm 6000 --blades 2 \\\n"
+           "      --start 0.05 --zones wall,cap1 -o sound\n"
+           "  sonopod fwh record.h5 --sphere 10,200 -o sound"};
+
+/* A spinning surface knows its own shaft speed. */
+static int settle_shaft_speed(fwh_call *call)
+{
+    const double *omega = call->source->surface->motion.omega;
+    if (call->spectra.blades && call->spectra.rpm == 0)
+        call->spectra.rpm = hypot(hypot(omega[0], omega[1]), omega[2]) * 30 / M_PI;
+    if (call->spectra.blades && call->spectra.rpm == 0) {
+        note("--blades needs --rpm, since the surface does not rotate");
+        return EXIT_WRONG_CALL;
+    }
+    return EXIT_SUCCESS;
+}
+
+/* The promise covers the whole surface, and the surface without any one zone. */
+static int note_proof(const fwh_call *call)
+{
+    int left_out = 0, weighted = 0;
+    for (int64_t z = 0; call->zones && z < call->source->surface->zones; z++) {
+        left_out += call->weights[z] == 0;
+        weighted += call->weights[z] != 0 && call->weights[z] != 1;
+    }
+    double error = 0;
+    if (!call->input.model || (left_out <= 1 && !weighted))
+        return EXIT_SUCCESS;
+    if (exit_status(sonopod_model_proof_error(call->input.model, call->weights, &error)))
+        return EXIT_FAILURE;
+    printf("With these zones, the model's proof shows a worst band error of %.3g dB\n", error);
+    return EXIT_SUCCESS;
+}
+
+static int note_reduction(const fwh_call *call)
+{
+    sonopod_sound *full = NULL;
+    double error = 0;
+    const int status =
+        exit_status(sonopod_fwh(call->input.source, &call->observers, &call->settings, &full)) ||
+        exit_status(sonopod_sound_band_error(call->sound, full, &error));
+    sonopod_sound_destroy(full);
+    if (!status)
+        printf("Worst band error against the %s: %.3g dB\n",
+               call->input.model ? "acoustic stream" : "record", error);
+    return status;
+}
+
+static void print_levels(const sonopod_sound *sound)
+{
+    for (int64_t o = 0; o < sound->observers && sound->observers <= MOST_LISTED; o++) {
+        const sonopod_signal *signal = sound->signals + o;
+        double squares = 0;
+        for (int64_t i = 0; i < signal->samples; i++)
+            squares += signal->pressure[i] * signal->pressure[i];
+        printf("%-16s %6.1f dB re 20 uPa\n", signal->observer.name,
+               10 * log10(squares / (double)signal->samples / 4e-10));
+    }
+    if (sound->closed && isnan(sound->mean_mass_flux))
+        printf("Net mass flux out of the closed surface: %.3g kg/s rms\n", sound->rms_mass_flux);
+    else if (sound->closed)
+        printf(
+            "Net mass flux out of the closed surface: mean %.3g kg/s, fluctuation %.3g kg/s rms\n",
+            sound->mean_mass_flux, sound->rms_mass_flux);
+}
+
+static int write_zone(const fwh_call *call, int64_t zone)
+{
+    double weights[SONOPOD_MAX_ZONES] = {0};
+    weights[zone] = call->zones ? call->weights[zone] : 1;
+    if (weights[zone] == 0)
+        return EXIT_SUCCESS;
+    char name[SONOPOD_MAX_NAME - 8], folder[PATH_MAX];
+    snprintf(name, sizeof name, "%s", call->source->surface->zone_names[zone]);
+    int changed = !*name || strlen(name) + 1 == sizeof name;
+    for (char *c = name; *c; c++)
+        if (!isalnum((unsigned char)*c) && *c != '-' && *c != '_')
+            *c = '_', changed = 1;
+    /* The number keeps apart names that now read alike. */
+    if (snprintf(folder, sizeof folder, changed ? "%s/zones/%s.%d" : "%s/zones/%s",
+                 call->paths.output, name, (int)zone) >= PATH_MAX)
+        return failure("the output's path is too long");
+    sonopod_fwh_settings settings = call->settings;
+    settings.zone_weights = weights;
+    sonopod_sound *sound = NULL;
+    const int status =
+        exit_status(sonopod_fwh(call->source, &call->observers, &settings, &sound)) ||
+        exit_status(sonopod_sound_write(sound, &call->spectra, folder));
+    sonopod_sound_destroy(sound);
+    return status;
+}
+
+typedef struct {
+    const sonopod_surface *surface;
+    double *shares;
+} source_map;
+
+static sonopod_status read_map(const void *context, int per_area, int64_t first, int64_t count,
+                               double *values)
+{
+    (void)first, (void)count;
+    const source_map *map = context;
+    for (int64_t i = 0; i < map->surface->faces; i++) {
+        const double *a = map->surface->areas + 3 * i, area = hypot(hypot(a[0], a[1]), a[2]);
+        values[i] = per_area && area > 0 ? map->shares[i] / area : map->shares[i];
+    }
+    return SONOPOD_OK;
+}
+
+static int write_map(const fwh_call *call)
+{
+    const sonopod_observer *observer = call->observers.items;
+    while (call->map_observer && strcmp(observer->name, call->map_observer) != 0)
+        if (++observer == call->observers.items + call->observers.count)
+            return failure("--map-observer: there is no observer '%s'", call->map_observer);
+    const source_map map = {call->source->surface,
+                            malloc((size_t)call->source->surface->faces * sizeof(double))};
+    const frame_set frames = {.source = call->source,
+                              .axis = "band",
+                              .frames = 1,
+                              .labels = call->map_band,
+                              .array = {{"share", "1", 1}, {"share_per_area", "1/m^2", 1}},
+                              .table = {{"band_edges", 2, 0, call->map_band, NULL}},
+                              .read = read_map,
+                              .context = &map};
+    int status = map.shares
+                     ? exit_status(sonopod_source_map(call->source, observer, &call->settings,
+                                                      call->map_band, map.shares))
+                     : failure("out of memory");
+    for (int i = 0; !status && i < 2; i++) {
+        char path[PATH_MAX + 16];
+        snprintf(path, sizeof path, "%s/map.%s", call->paths.output, i ? "vtp" : "h5");
+        status = export_frames(path, &frames);
+    }
+    free(map.shares);
+    return status;
+}
+
+static int prepare(fwh_call *call)
+{
+    if (open_uniform_input(call->paths.input, &call->input_options, &call->input))
+        return EXIT_FAILURE;
+    call->source = call->input.source;
+    const sonopod_surface *surface = call->source->surface;
+    sonopod_fwh_settings *settings = &call->settings;
+    settings->nearest = call->input.model ? SONOPOD_NEAREST_RADII : 0;
+    settings->zone_weights = call->zones ? call->weights : NULL;
+    if ((call->zones && zone_weights(call->zones, surface, call->weights)) ||
+        place_observers(&call->observer_options, surface, settings->ground_point,
+                        settings->ground_normal, &call->observers) ||
+        open_reduced(&call->input, call->source, &call->reduced_options, &call->reduction))
+        return EXIT_FAILURE;
+    if (call->reduction)
+        call->source = call->reduction->source;
+    return settle_shaft_speed(call);
+}
+
+static int radiate(fwh_call *call)
+{
+    if (exit_status(sonopod_fwh(call->source, &call->observers, &call->settings, &call->sound)) ||
+        exit_status(sonopod_sound_write(call->sound, &call->spectra, call->paths.output)))
+        return EXIT_FAILURE;
+    print_levels(call->sound);
+    for (int64_t zone = 0; call->each_zone && zone < call->source->surface->zones; zone++)
+        if (write_zone(call, zone))
+            return EXIT_FAILURE;
+    return note_proof(call) || (call->reduction && note_reduction(call)) ||
+           (call->map_band[1] > 0 && write_map(call));
+}
+
+static int run(int argc, char **argv)
+{
+    fwh_call call = {0};
+    argp_parse(&parser, argc, argv, 0, NULL, &call);
+    int status = prepare(&call);
+    if (!status)
+        status = radiate(&call);
+    sonopod_sound_destroy(call.sound);
+    sonopod_observers_free(&call.observers);
+    sonopod_reduction_destroy(call.reduction);
+    close_input(&call.input);
+    return status;
+}
+
+const command fwh_command = {"fwh", "Far-field pressure, spectra and levels at any observers", run};

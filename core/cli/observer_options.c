@@ -1,0 +1,140 @@
+#include "observer_options.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEY_FILE = 0x140, KEY_POINT, KEY_ARC, KEY_SPHERE, KEY_PLANE, KEY_AXES, KEY_CENTRE };
+
+/* The shape's numbers end in `counts` whole ones. */
+static void parse_shape(const struct argp_state *state, const char *option, int numbers, int counts,
+                        struct observer_option *shape)
+{
+    parse_numbers(state, option, shape->text, numbers, shape->numbers);
+    for (const double *count = shape->numbers + numbers - counts; count < shape->numbers + numbers;
+         count++)
+        if (*count != floor(*count) || *count < 1 || *count > SONOPOD_MAX_OBSERVERS)
+            argp_error(state, "%s needs a count from 1 to %d, not %g", option,
+                       SONOPOD_MAX_OBSERVERS, *count);
+    if (shape->key != KEY_PLANE && shape->numbers[0] <= 0)
+        argp_error(state, "%s needs a positive radius", option);
+}
+
+static sonopod_status add_point(sonopod_observers *list, const char *text)
+{
+    return sonopod_observers_parse(list, text, (int64_t)strlen(text));
+}
+
+static void parse_placement(int key, const char *text, struct argp_state *state)
+{
+    observer_options *options = state->input;
+    if (options->count == MOST_OBSERVER_OPTIONS)
+        argp_error(state, "more than %d options place observers; use a file",
+                   MOST_OBSERVER_OPTIONS);
+    struct observer_option *option = options->given + options->count++;
+    *option = (struct observer_option){key, text, .axes = {0, 0, 1, 1, 0, 0}};
+    if (key == KEY_POINT) {
+        sonopod_observers trial = {0};
+        const sonopod_status status = add_point(&trial, text);
+        sonopod_observers_free(&trial);
+        if (status)
+            argp_error(state, "--observer needs X,Y,Z or NAME,X,Y,Z, not '%s'", text);
+    } else if (key == KEY_ARC) {
+        parse_shape(state, "--arc", 4, 1, option);
+    } else if (key == KEY_SPHERE) {
+        parse_shape(state, "--sphere", 2, 1, option);
+        if (options->spheres++)
+            argp_error(state, "the sound power takes one --sphere only");
+    } else if (key == KEY_PLANE) {
+        parse_shape(state, "--plane", 11, 2, option);
+    }
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    observer_options *options = state->input;
+    struct observer_option *latest = options->given + (options->count ? options->count - 1 : 0);
+    if (key >= KEY_FILE && key <= KEY_PLANE) {
+        parse_placement(key, text, state);
+    } else if (key == KEY_AXES) {
+        if (latest->key != KEY_ARC)
+            argp_error(state, "--arc-axes must follow the --arc that it turns");
+        parse_numbers(state, "--arc-axes", text, 6, latest->axes);
+    } else if (key == KEY_CENTRE) {
+        parse_numbers(state, "--centre", text, 3, options->centre);
+        options->has_centre = 1;
+    } else if (key != ARGP_KEY_END) {
+        return ARGP_ERR_UNKNOWN;
+    } else if (options->count == 0) {
+        argp_error(state, "there are no observers; give --observers FILE, --observer, --arc, "
+                          "--sphere or --plane");
+    }
+    return 0;
+}
+
+static const struct argp_option placements[] = {
+    {"observers", KEY_FILE, "FILE", 0, "A line name,x,y,z per observer, in m", 0},
+    {"observer", KEY_POINT, "[NAME,]X,Y,Z", 0, "One observer", 0},
+    {"arc", KEY_ARC, "R,FIRST,LAST,N", 0,
+     "N observers at radius R, FIRST to LAST degrees from the z axis towards x", 0},
+    {"arc-axes", KEY_AXES, "AX,AY,AZ,BX,BY,BZ", 0,
+     "Measure the arc before this from direction A towards B", 0},
+    {"sphere", KEY_SPHERE, "R,N", 0, "N observers spread over a sphere; gives the sound power", 0},
+    {"centre", KEY_CENTRE, "X,Y,Z", 0, "Of arcs and spheres (default: the surface's middle)", 0},
+    {"plane", KEY_PLANE, "A,B,C,NB,NC", 0,
+     "A grid from the corner A to the corners B and C, each X,Y,Z", 0},
+    {0}};
+const struct argp observers_argp = {.options = placements, .parser = parse};
+
+static void drop_buried(sonopod_observers *list, int64_t first, const double point[3],
+                        const double normal[3])
+{
+    int64_t kept = first;
+    for (int64_t o = first; o < list->count; o++) {
+        double height = 0;
+        for (int k = 0; k < 3; k++)
+            height += (list->items[o].xyz[k] - point[k]) * normal[k];
+        if (height >= 0)
+            list->items[kept++] = list->items[o];
+        else
+            free((char *)list->items[o].name);
+    }
+    list->count = kept;
+}
+
+static sonopod_status place(const struct observer_option *option, const double centre[3],
+                            sonopod_observers *list)
+{
+    const double *n = option->numbers;
+    if (option->key == KEY_FILE)
+        return sonopod_observers_read(list, option->text);
+    if (option->key == KEY_POINT)
+        return add_point(list, option->text);
+    if (option->key == KEY_SPHERE)
+        return sonopod_observers_add_sphere(list, centre, n[0], (int64_t)n[1]);
+    if (option->key == KEY_PLANE)
+        return sonopod_observers_add_plane(list, (const double(*)[3])n,
+                                           (int64_t[]){(int64_t)n[9], (int64_t)n[10]});
+    sonopod_arc arc = {.radius = n[0], .first = n[1], .last = n[2], .count = (int64_t)n[3]};
+    memcpy(arc.centre, centre, sizeof arc.centre);
+    memcpy(arc.axis, option->axes, sizeof arc.axis);
+    memcpy(arc.side, option->axes + 3, sizeof arc.side);
+    return sonopod_observers_add_arc(list, &arc);
+}
+
+int place_observers(const observer_options *options, const sonopod_surface *surface,
+                    const double ground_point[3], const double ground_normal[3],
+                    sonopod_observers *list)
+{
+    double middle[3];
+    sonopod_observers_centre(surface, middle);
+    for (const struct observer_option *option = options->given;
+         option < options->given + options->count; option++) {
+        const int64_t first = list->count;
+        if (exit_status(place(option, options->has_centre ? options->centre : middle, list)))
+            return EXIT_FAILURE;
+        if (option->key == KEY_SPHERE)
+            drop_buried(list, first, ground_point, ground_normal);
+    }
+    return EXIT_SUCCESS;
+}

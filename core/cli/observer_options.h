@@ -1,0 +1,28 @@
+/* The options that place observers. */
+#pragma once
+
+#include "cli.h"
+#include "sonopod/observers.h"
+
+enum { MOST_OBSERVER_OPTIONS = 256, MOST_SHAPE_NUMBERS = 11 };
+
+typedef struct {
+    int count;
+    struct observer_option {
+        int key;
+        const char *text;
+        double numbers[MOST_SHAPE_NUMBERS];
+        double axes[6]; /* of an arc */
+    } given[MOST_OBSERVER_OPTIONS];
+    double centre[3];
+    int has_centre, spheres;
+} observer_options;
+
+/* Its input is a zeroed observer_options. */
+extern const struct argp observers_argp;
+
+/* Adds the observers in the order given. A sphere keeps those on the side of the ground that its
+ * normal points to. Prints the cause of a failure and returns an exit status. */
+int place_observers(const observer_options *options, const sonopod_surface *surface,
+                    const double ground_point[3], const double ground_normal[3],
+                    sonopod_observers *list);

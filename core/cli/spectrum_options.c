@@ -1,0 +1,58 @@
+#include "spectrum_options.h"
+
+#include <string.h>
+
+#include "sonopod/acoustics.h"
+
+enum { KEY_RESOLUTION = 0x160, KEY_WINDOW, KEY_OVERLAP, KEY_RANGE, KEY_RPM, KEY_BLADES };
+
+#define WINDOW_NAMES "hann, hamming, blackman-harris, flat-top or rectangular"
+
+static sonopod_window parse_window(const struct argp_state *state, const char *text)
+{
+    static const char *const names[] = {"hann", "hamming", "blackman-harris", "flat-top",
+                                        "rectangular"};
+    for (sonopod_window window = 0; window <= SONOPOD_RECTANGULAR; window++)
+        if (!strcasecmp(text, names[window]))
+            return window;
+    argp_error(state, "--window is " WINDOW_NAMES ", not '%s'", text);
+    return SONOPOD_HANN;
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    sonopod_spectrum_settings *settings = state->input;
+    if (key == KEY_RESOLUTION) {
+        settings->resolution = parse_positive(state, "--resolution", text);
+    } else if (key == KEY_WINDOW) {
+        settings->window = parse_window(state, text);
+    } else if (key == KEY_OVERLAP) {
+        settings->hop = 1 - parse_number(state, "--overlap", text);
+        if (settings->hop < 0.009 || settings->hop > 1)
+            argp_error(state, "--overlap is a share from 0 to 0.99, not %s", text);
+    } else if (key == KEY_RANGE) {
+        double range[2];
+        parse_numbers(state, "--spectrum-range", text, 2, range);
+        if (range[0] >= range[1])
+            argp_error(state, "--spectrum-range must rise");
+        settings->start = range[0], settings->end = range[1];
+    } else if (key == KEY_RPM) {
+        settings->rpm = parse_positive(state, "--rpm", text);
+    } else if (key == KEY_BLADES) {
+        settings->blades = parse_count(state, "--blades", text);
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_option options[] = {
+    {"resolution", KEY_RESOLUTION, "HZ", 0,
+     "One over a segment's length (default: a power of two that fits the signal twice)", 0},
+    {"window", KEY_WINDOW, "NAME", 0, WINDOW_NAMES " (default: hann)", 0},
+    {"overlap", KEY_OVERLAP, "SHARE", 0, "Of successive segments (default: 0.5)", 0},
+    {"spectrum-range", KEY_RANGE, "T0,T1", 0, "Observer times for spectra and levels, in s", 0},
+    {"rpm", KEY_RPM, "RPM", 0, "Shaft speed: gives harmonics, and tonal and broadband noise", 0},
+    {"blades", KEY_BLADES, "N", 0, "Marks the blade-passing harmonics", 0},
+    {0}};
+const struct argp spectrum_argp = {.options = options, .parser = parse};

@@ -1,0 +1,103 @@
+/* The Ffowcs Williams-Hawkings far field of a source, its spectra and its tables. Settings of all
+ * zeros, or NULL, are the defaults. Levels are in dB re 20 uPa. */
+#pragma once
+
+#include "sonopod/observers.h"
+#include "sonopod/source.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    const double *zone_weights; /* [zones]; NULL is 1 for each */
+    double observer_velocity[3];
+    double ground_point[3], ground_normal[3]; /* a rigid plane; the normal points into the air */
+    double humidity;    /* relative, in %; above 0, the air absorbs by ISO 9613-1 */
+    double temperature; /* K, for the absorption; 0 takes that of air at c0 */
+    double nearest;     /* refuse observers within this many radii of the surface's middle */
+} sonopod_fwh_settings;
+
+/* What one observer hears while it hears the whole surface: Pa, with the mean removed. */
+typedef struct {
+    sonopod_observer observer;
+    int64_t first, samples; /* sample i is at the sound's start + (first + i) step */
+    double *pressure, *thickness, *loading;
+    double offset[3]; /* from the surface's middle, halfway through the record */
+} sonopod_signal;
+
+typedef struct {
+    int64_t observers;
+    sonopod_signal *signals;
+    double start, step;
+    double fmax;           /* the signals are right up to this frequency */
+    sonopod_medium medium; /* with the flow that the observers feel */
+    int passing;           /* the observers do not travel with the surface */
+    int closed;            /* the weighted zones enclose a volume */
+    /* The net flow out through those zones, kg/s. The mean is NaN if the source lacks it. */
+    double mean_mass_flux, rms_mass_flux;
+} sonopod_sound;
+
+/* Refuses what sonopod_fwh would refuse for a record from `start` to `end`, without samples:
+ * observers inside the surface or too near, names used twice, supersonic motion. */
+sonopod_status sonopod_fwh_check(const sonopod_surface *surface, const sonopod_medium *medium,
+                                 double start, double end, const sonopod_observers *observers,
+                                 const sonopod_fwh_settings *settings);
+
+/* Farassat 1A. The source's time step must be uniform. */
+sonopod_status sonopod_fwh(sonopod_source *source, const sonopod_observers *observers,
+                           const sonopod_fwh_settings *settings, sonopod_sound **sound);
+
+/* Accepts NULL. */
+void sonopod_sound_destroy(sonopod_sound *sound);
+
+/* The worst third-octave difference in dB, as the far-field promise measures it, between two sounds
+ * of the same observers on the same time grid, over the times that both cover. */
+sonopod_status sonopod_sound_band_error(const sonopod_sound *got, const sonopod_sound *want,
+                                        double *decibels);
+
+/* Each face's share [faces] of the mean square pressure that one observer hears between two
+ * frequencies, in free field. The shares add up to 1; a face that cancels sound has a negative
+ * one. Needs the fields. */
+sonopod_status sonopod_source_map(sonopod_source *source, const sonopod_observer *observer,
+                                  const sonopod_fwh_settings *settings, const double band[2],
+                                  double *shares);
+
+typedef enum {
+    SONOPOD_HANN,
+    SONOPOD_HAMMING,
+    SONOPOD_BLACKMAN_HARRIS,
+    SONOPOD_FLAT_TOP,
+    SONOPOD_RECTANGULAR
+} sonopod_window;
+
+typedef struct {
+    double resolution; /* Hz; 0 takes the longest power of two that fits the signal twice */
+    sonopod_window window;
+    double hop;        /* from one segment to the next, in segments; 0 means a half */
+    double start, end; /* observer times; equal values mean all */
+    double rpm;        /* above 0, also the shaft's harmonics and the phase average */
+    int64_t blades;
+} sonopod_spectrum_settings;
+
+/* Samples per Welch segment for a signal of `samples`; fails if the resolution needs more. */
+sonopod_status sonopod_welch_length(const sonopod_spectrum_settings *settings, int64_t samples,
+                                    double step, int64_t *length);
+
+/* Welch's one-sided density [length / 2 + 1] in Pa^2/Hz; each segment's mean is removed. */
+sonopod_status sonopod_welch(const sonopod_spectrum_settings *settings, const double *signal,
+                             int64_t samples, double step, int64_t length, double *psd);
+
+/* IEC 61672-1, in dB. */
+double sonopod_a_weighting(double frequency);
+
+/* ISO 9613-1, in dB/m, for a temperature in K, a relative humidity in % and a pressure in Pa. */
+double sonopod_absorption(double frequency, double temperature, double humidity, double pressure);
+
+/* Write pressure.csv, psd.csv, levels.csv and the other tables of docs/noise.md to `folder`. */
+sonopod_status sonopod_sound_write(const sonopod_sound *sound,
+                                   const sonopod_spectrum_settings *settings, const char *folder);
+
+#ifdef __cplusplus
+}
+#endif

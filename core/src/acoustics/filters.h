@@ -1,0 +1,11 @@
+/* Zero-phase filters on finished signals. */
+#pragma once
+
+#include "sonopod/acoustics.h"
+
+/* Applies the air's absorption along the way from the surface's middle to each observer. */
+sonopod_status absorb(const sonopod_source *source, const sonopod_fwh_settings *settings,
+                      sonopod_sound *sound);
+
+/* Keeps what lies between two frequencies, in cycles per sample. */
+sonopod_status band_pass(double *signal, int64_t samples, double low, double high);

@@ -1,0 +1,280 @@
+/* From a source to the observers' signals. */
+#include <string.h>
+
+#include "acoustics/filters.h"
+#include "acoustics/placement.h"
+#include "acoustics/terms.h"
+#include "acoustics/vectors.h"
+#include "surface/surface.h"
+
+enum {
+    BATCH = 256,  /* most observers that share the emitters' transforms */
+    SLICE = 2048, /* most emitters that share the observers' */
+    GRAIN = 16    /* slices are cut between the kernel's groups, so threads change no sum */
+};
+
+typedef struct {
+    sonopod_sound sound;
+    pool memory;
+} owned_sound;
+
+typedef struct {
+    sonopod_source *source;
+    const sonopod_fwh_settings *settings;
+    sonopod_sound *sound;
+    const term_block *block;
+    int64_t batches, slices;
+} radiation;
+
+void sonopod_sound_destroy(sonopod_sound *sound)
+{
+    if (sound)
+        pool_free(&((owned_sound *)sound)->memory);
+}
+
+/* Adds samples from `first` on to the part of a signal that they overlap. */
+static void add_overlap(const sonopod_signal *to, int64_t first, int64_t samples,
+                        const double *pressure, const double *thickness)
+{
+    for (int64_t j = max64(first, to->first); j < min64(first + samples, to->first + to->samples);
+         j++) {
+        to->pressure[j - to->first] += pressure[j - first];
+        to->thickness[j - to->first] += thickness[j - first];
+    }
+}
+
+static sonopod_status radiate_with(const radiator *kernel, const term_block *slice,
+                                   const sonopod_signal *signals, int64_t observers)
+{
+    const int64_t length = slice->samples + radiator_span(kernel);
+    pool memory = {0};
+    double *pressure = NEW(&memory, observers * length, double);
+    double *thickness = NEW(&memory, observers * length, double);
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status =
+            radiator_add_parts(kernel, &slice->block, slice->samples, pressure, thickness, length);
+#pragma omp critical(add_signals)
+    for (int64_t o = 0; !status && o < observers; o++)
+        add_overlap(signals + o, slice->first + radiator_lag(kernel, o), length,
+                    pressure + o * length, thickness + o * length);
+    pool_free(&memory);
+    return status;
+}
+
+static sonopod_status radiate_job(void *context, int64_t job, int thread)
+{
+    (void)thread;
+    const radiation *self = context;
+    const term_block *block = self->block;
+    report_progress("FW-H", block->done + block->share * (double)job /
+                                              (double)(self->batches * self->slices));
+    const int64_t batch = job / self->slices, part = job % self->slices,
+                  all = self->sound->observers;
+    const int64_t first = batch * all / self->batches,
+                  observers = (batch + 1) * all / self->batches - first;
+    double xyz[BATCH][3];
+    for (int64_t o = 0; o < observers; o++)
+        memcpy(xyz[o], self->sound->signals[first + o].observer.xyz, sizeof *xyz);
+
+    const int64_t grains = (block->block.count - 1) / GRAIN + 1,
+                  from = part * grains / self->slices * GRAIN;
+    term_block slice = *block;
+    slice.block.count =
+        min64((part + 1) * grains / self->slices * GRAIN, block->block.count) - from;
+    slice.block.xyz += 3 * from;
+    slice.block.series += 4 * from * slice.block.stride;
+
+    radiator *kernel = NULL;
+    TRY(block_radiator(self->source, self->settings, block, observers, xyz[0], &kernel));
+    const sonopod_status status =
+        radiate_with(kernel, &slice, self->sound->signals + first, observers);
+    radiator_destroy(kernel);
+    return status;
+}
+
+static sonopod_status radiate_block(void *context, const term_block *block)
+{
+    radiation *self = context;
+    self->block = block;
+    self->batches = (self->sound->observers - 1) / BATCH + 1;
+    self->slices = (block->block.count - 1) / SLICE + 1;
+    while (self->batches * self->slices % thread_count() &&
+           self->batches * self->slices < 8 * thread_count() &&
+           (self->slices + 1) * GRAIN <= block->block.count)
+        self->slices++;
+    return parallel_for(self->batches * self->slices, radiate_job, self);
+}
+
+static int is_closed(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
+{
+    double sum[3] = {0}, area = 0;
+    for (int64_t i = 0; i < surface->faces; i++) {
+        const double weight = zone_weight(settings, surface->zone[i]);
+        add_scaled3(sum, weight, surface->areas + 3 * i, sum);
+        area += fabs(weight) * face_area(surface, i);
+    }
+    /* A tube's area vectors cancel too; each zone must be in, or the choice be a weighted one. */
+    int left_out = 0, weighted = 0;
+    for (int32_t z = 0; z < surface->zones; z++) {
+        left_out |= zone_weight(settings, z) == 0;
+        weighted |= zone_weight(settings, z) != 0 && zone_weight(settings, z) != 1;
+    }
+    return norm3(sum) < 1e-3 * area && (!left_out || weighted);
+}
+
+static sonopod_status create_sound(const sonopod_source *source, const sonopod_observers *observers,
+                                   const sonopod_fwh_settings *settings, sonopod_sound **created)
+{
+    pool memory = {0};
+    owned_sound *self = NEW(&memory, 1, owned_sound);
+    TRY(pool_status(&memory));
+    self->memory = memory;
+    sonopod_sound *sound = *created = &self->sound;
+    *sound = (sonopod_sound){.observers = observers->count,
+                             .signals = NEW(&self->memory, observers->count, sonopod_signal),
+                             .start = source->start,
+                             .step = source->step,
+                             .fmax = source->fmax > 0 ? fmin(source->fmax, 0.4 / source->step)
+                                                      : 0.4 / source->step,
+                             .medium = source->medium,
+                             .passing = observers_pass(source->surface, settings),
+                             .closed = is_closed(source->surface, settings)};
+    add_scaled3(sound->medium.U0, -1, settings->observer_velocity, sound->medium.U0);
+    for (int64_t o = 0; sound->signals && o < sound->observers; o++) {
+        sound->signals[o].observer = observers->items[o];
+        sound->signals[o].observer.name =
+            pool_format(&self->memory, "%s", observers->items[o].name);
+    }
+    return pool_status(&self->memory);
+}
+
+static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings *settings,
+                              sonopod_sound *sound)
+{
+    TRY(find_intervals(source, settings, sound));
+    int64_t samples = 0;
+    for (int64_t o = 0; o < sound->observers; o++)
+        samples += sound->signals[o].samples;
+    pool *memory = &((owned_sound *)sound)->memory;
+    double *values = NEW(memory, 3 * samples, double), flux[2] = {0};
+    TRY(pool_status(memory));
+    for (sonopod_signal *signal = sound->signals; signal < sound->signals + sound->observers;
+         signal++) {
+        signal->pressure = values;
+        signal->thickness = values + signal->samples;
+        signal->loading = values + 2 * signal->samples;
+        values += 3 * signal->samples;
+    }
+    radiation self = {source, settings, .sound = sound};
+    const sonopod_status status = visit_terms(source, settings, radiate_block, &self, flux);
+    report_progress("FW-H", 1);
+    sound->mean_mass_flux = flux[0], sound->rms_mass_flux = flux[1];
+    return status || settings->humidity == 0 ? status : absorb(source, settings, sound);
+}
+
+static sonopod_status add_image(sonopod_signal *signal, const sonopod_signal *image)
+{
+    add_overlap(signal, image->first, image->samples, image->pressure, image->thickness);
+    const int64_t late = max64(image->first - signal->first, 0);
+    const int64_t end = min64(signal->first + signal->samples, image->first + image->samples);
+    if (end - signal->first - late < 2)
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "the record ends before the ground's echo reaches observer '%s'",
+                    signal->observer.name);
+    signal->first += late, signal->pressure += late, signal->thickness += late;
+    signal->samples = end - signal->first;
+    return SONOPOD_OK;
+}
+
+/* A rigid ground's echo is what the observer's mirror image hears. */
+static sonopod_status add_echo(sonopod_source *source, const sonopod_observers *observers,
+                               sonopod_fwh_settings settings, sonopod_sound *sound)
+{
+    mirror_direction(&settings, settings.observer_velocity);
+    sonopod_sound *echo = NULL;
+    sonopod_status status = create_sound(source, observers, &settings, &echo);
+    for (int64_t o = 0; !status && o < observers->count; o++)
+        mirror_point(&settings, echo->signals[o].observer.xyz);
+    if (!status)
+        status = radiate(source, &settings, echo);
+    for (int64_t o = 0; !status && o < observers->count; o++)
+        status = add_image(sound->signals + o, echo->signals + o);
+    sonopod_sound_destroy(echo);
+    return status;
+}
+
+/* Also rounds to ten digits of the peak, so that a table holds the very values whose spectra lie
+ * beside it. */
+static void remove_mean(double *values, int64_t count)
+{
+    double mean = 0, peak = 0;
+    for (int64_t i = 0; i < count; i++)
+        mean += values[i];
+    mean /= (double)count;
+    for (int64_t i = 0; i < count; i++)
+        peak = fabs(values[i] - mean) > peak ? fabs(values[i] - mean) : peak;
+    const double scale = pow(10, 9 - floor(log10(fmax(peak, 1e-200))));
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (((values[i] - mean) * scale + 0x1.8p52) - 0x1.8p52) / scale;
+}
+
+static sonopod_status finish_signal(void *context, int64_t index, int thread)
+{
+    (void)thread;
+    const sonopod_signal *signal = ((const sonopod_sound *)context)->signals + index;
+    for (int64_t i = 0; i < signal->samples; i++) {
+        signal->loading[i] = signal->pressure[i] - signal->thickness[i];
+        if (!isfinite(signal->loading[i]))
+            return FAIL(SONOPOD_NUMERICS, "the pressure at observer '%s' is not finite",
+                        signal->observer.name);
+    }
+    remove_mean(signal->pressure, signal->samples);
+    remove_mean(signal->thickness, signal->samples);
+    remove_mean(signal->loading, signal->samples);
+    return SONOPOD_OK;
+}
+
+static sonopod_status check_source(const sonopod_source *source)
+{
+    if (source->no_acoustics)
+        return FAIL(SONOPOD_BAD_INPUT, "FW-H is not possible: %s", source->no_acoustics);
+    if (source->times)
+        return FAIL(SONOPOD_BAD_INPUT, "FW-H needs a uniform time step; resample the source first");
+    const unsigned needed =
+        SONOPOD_BIT(SONOPOD_P) | (source->surface->solid ? 0 : SONOPOD_BIT(SONOPOD_U));
+    if (!source->emitters && (source->fields & needed) != needed)
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "this needs the surface field%s, and the input does not hold that",
+                    source->surface->solid ? " p" : "s p and U");
+    return SONOPOD_OK;
+}
+
+static sonopod_status compute(sonopod_source *source, const sonopod_observers *observers,
+                              const sonopod_fwh_settings *settings, sonopod_sound **sound)
+{
+    const double end = source->start + (double)(source->samples - 1) * source->step;
+    TRY(check_source(source));
+    TRY(sonopod_fwh_check(source->surface, &source->medium, source->start, end, observers,
+                          settings));
+    TRY(create_sound(source, observers, settings, sound));
+    TRY(radiate(source, settings, *sound));
+    if (norm3(settings->ground_normal) > 0)
+        TRY(add_echo(source, observers, *settings, *sound));
+    return parallel_for(observers->count, finish_signal, *sound);
+}
+
+sonopod_status sonopod_fwh(sonopod_source *source, const sonopod_observers *observers,
+                           const sonopod_fwh_settings *settings, sonopod_sound **sound)
+{
+    *sound = NULL;
+    const numerics_guard guard = enter_numerics();
+    const sonopod_status status =
+        compute(source, observers, settings ? settings : &(sonopod_fwh_settings){0}, sound);
+    leave_numerics(&guard);
+    if (status) {
+        sonopod_sound_destroy(*sound);
+        *sound = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,105 @@
+/* A face's share of a band is the correlation of its own signal with the whole one in that band. */
+#include <math.h>
+#include <string.h>
+
+#include "acoustics/filters.h"
+#include "acoustics/terms.h"
+
+typedef struct {
+    const sonopod_source *source;
+    const sonopod_fwh_settings *settings;
+    const sonopod_signal *whole; /* band-passed and windowed */
+    double *shares;
+    const term_block *block;
+    radiator *kernel;
+    double *signals; /* [threads][block's samples + span] */
+} mapping;
+
+static sonopod_status correlate_face(void *context, int64_t e, int thread)
+{
+    const mapping *self = context;
+    const term_block *block = self->block;
+    const int64_t length = block->samples + radiator_span(self->kernel);
+    const int64_t shift = block->first + radiator_lag(self->kernel, 0) - self->whole->first;
+    emitter_block face = block->block;
+    face.count = 1, face.xyz += 3 * e, face.series += 4 * e * face.stride;
+    double *signal = memset(self->signals + thread * length, 0, (size_t)length * sizeof(double));
+    TRY(radiator_add(self->kernel, &face, block->samples, signal, length));
+    for (int64_t j = max64(0, -shift); j < min64(length, self->whole->samples - shift); j++)
+        self->shares[block->index[e]] += signal[j] * self->whole->pressure[j + shift];
+    report_progress("Source map",
+                    block->done + block->share * (double)e / (double)block->block.count);
+    return SONOPOD_OK;
+}
+
+static sonopod_status correlate_block(void *context, const term_block *block)
+{
+    mapping *self = context;
+    self->block = block;
+    TRY(block_radiator(self->source, self->settings, block, 1, self->whole->observer.xyz,
+                       &self->kernel));
+    pool memory = {0};
+    self->signals =
+        NEW(&memory, thread_count() * (block->samples + radiator_span(self->kernel)), double);
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = parallel_for(block->block.count, correlate_face, self);
+    pool_free(&memory);
+    radiator_destroy(self->kernel);
+    return status;
+}
+
+static sonopod_status map_faces(sonopod_source *fields, const sonopod_fwh_settings *settings,
+                                const sonopod_signal *whole, const double band[2], double *shares)
+{
+    TRY(band_pass(whole->pressure, whole->samples, band[0] * fields->step, band[1] * fields->step));
+    /* The window keeps each face's loud sound outside the band from leaking in. */
+    double weight = 0, mean = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int64_t i = 0; i < whole->samples; i++) {
+            const double window = 1 - cos(2 * M_PI * ((double)i + 0.5) / (double)whole->samples);
+            if (pass == 0)
+                weight += window, mean += window * whole->pressure[i];
+            else
+                whole->pressure[i] = window * (whole->pressure[i] - mean / weight);
+        }
+    }
+    const int64_t faces = fields->surface->faces;
+    memset(shares, 0, (size_t)faces * sizeof *shares);
+    mapping self = {fields, settings, whole, .shares = shares};
+    const sonopod_status status = visit_terms(fields, settings, correlate_block, &self, NULL);
+    report_progress("Source map", 1);
+    double sum = 0;
+    for (int64_t i = 0; i < faces; i++)
+        sum += shares[i];
+    for (int64_t i = 0; sum > 0 && i < faces; i++)
+        shares[i] /= sum;
+    if (!status && !(sum > 0))
+        return FAIL(SONOPOD_BAD_INPUT, "observer '%s' hears nothing from %g to %g Hz",
+                    whole->observer.name, band[0], band[1]);
+    return status;
+}
+
+sonopod_status sonopod_source_map(sonopod_source *source, const sonopod_observer *observer,
+                                  const sonopod_fwh_settings *settings, const double band[2],
+                                  double *shares)
+{
+    if (!(band[0] >= 0 && band[0] < band[1] && band[0] < source->fmax))
+        return FAIL(SONOPOD_BAD_INPUT, "the band from %g to %g Hz must rise, and begin below %g Hz",
+                    band[0], band[1], source->fmax);
+    sonopod_fwh_settings free_field = settings ? *settings : (sonopod_fwh_settings){0};
+    memset(free_field.ground_normal, 0, sizeof free_field.ground_normal);
+    free_field.humidity = 0;
+    /* Emitters may stand for whole tiles, so the map is made from the fields. */
+    const int64_t emitters = source->emitters;
+    source->emitters = 0;
+    sonopod_observer copy = *observer;
+    sonopod_sound *sound = NULL;
+    sonopod_status status =
+        sonopod_fwh(source, &(sonopod_observers){1, &copy}, &free_field, &sound);
+    if (!status)
+        status = map_faces(source, &free_field, sound->signals, band, shares);
+    sonopod_sound_destroy(sound);
+    source->emitters = emitters;
+    return status;
+}

@@ -1,0 +1,353 @@
+#include "acoustics/terms.h"
+
+#include <string.h>
+
+#include "acoustics/placement.h"
+#include "acoustics/propagation.h"
+#include "acoustics/vectors.h"
+#include "signal/predict.h"
+#include "surface/surface.h"
+
+enum {
+    SLAB = 16,    /* samples read at once: a cache line of each series */
+    READERS = 4,  /* threads that take turns to read a slab and then convert it */
+    FITTED = 256, /* samples next to an end that the prediction is fitted to */
+    CHUNK = 256,  /* emitters per job */
+    SHORTEST_BLOCK = 256,
+    LONGEST_BLOCK = 1824
+};
+#define BLOCK_BYTES (1LL << 30)
+
+typedef struct {
+    sonopod_source *source;
+    int64_t count, pad, stride, blocks;
+    int64_t *index;
+    double *xyz, *weight;
+    double *offset;         /* [count][4], taken off the terms before they are rounded */
+    float *series;          /* [count][4][stride]; a block's own samples begin at `pad` */
+    float *unpacked;        /* what read_emitters gives */
+    double *slabs[READERS]; /* p, U and rho: [5][SLAB faces] */
+    double *flux;           /* [SLAB-rounded block], the sum of the mass terms in `series` */
+    int64_t first, samples, next_slab;
+    predictor fitted;
+    int64_t before, after; /* the extension under way */
+} stream;
+
+/* What a face's terms need at one time, in the surface's own axes. */
+typedef struct {
+    sonopod_medium medium;
+    double velocity[3], rotation[3][3];
+} frame;
+
+static void into_own_axes(const frame *at, const double *fixed, double own[3])
+{
+    for (int k = 0; k < 3; k++)
+        own[k] = at->rotation[0][k] * fixed[0] + at->rotation[1][k] * fixed[1] +
+                 at->rotation[2][k] * fixed[2];
+}
+
+static frame frame_at(const sonopod_source *source, int64_t sample)
+{
+    frame at = {.medium = source->medium};
+    motion_rotation(&source->surface->motion, source->start + (double)sample * source->step,
+                    at.rotation);
+    into_own_axes(&at, source->medium.U0, at.medium.U0);
+    into_own_axes(&at, source->surface->motion.velocity, at.velocity);
+    return at;
+}
+
+static double *slab_field(const stream *self, double *slab, sonopod_field field)
+{
+    static const int64_t before[SONOPOD_FIELDS] = {[SONOPOD_U] = 2, [SONOPOD_RHO] = 1};
+    const sonopod_source *source = self->source;
+    const int wanted =
+        field == SONOPOD_P || (!source->surface->solid && source->fields & SONOPOD_BIT(field));
+    return wanted ? slab + before[field] * SLAB * source->surface->faces : NULL;
+}
+
+static sonopod_status read_slab(const stream *self, double *slab, int64_t first, int64_t count)
+{
+    for (sonopod_field field = 0; field < SONOPOD_FIELDS; field++)
+        if (slab_field(self, slab, field))
+            TRY(self->source->read(self->source, field, first, count,
+                                   slab_field(self, slab, field)));
+    return SONOPOD_OK;
+}
+
+/* Weighted terms [count][4] of one face in a slab. */
+INLINE void slab_terms(const stream *self, double *slab, const frame *frames, int moves, int64_t e,
+                       int64_t count, double terms[SLAB][4])
+{
+    const sonopod_surface *surface = self->source->surface;
+    const sonopod_medium *medium = &self->source->medium;
+    const double *p = slab, *rho = slab_field(self, slab, SONOPOD_RHO),
+                 *U = slab_field(self, slab, SONOPOD_U);
+    const double compliance = 1 / (medium->c0 * medium->c0);
+    const int64_t face = self->index[e];
+    double area[3] = {0}, spin[3], arm[3];
+    add_scaled3(area, self->weight[e], surface->areas + 3 * face, area);
+    add_scaled3(surface->centres + 3 * face, -1, surface->motion.origin, arm);
+    cross3(surface->motion.omega, arm, spin);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t at = i * surface->faces + face;
+        const double density = rho ? rho[at] : medium->rho0 + (p[at] - medium->p0) * compliance;
+        double velocity[3] = {0}, own[3];
+        if (moves)
+            add_scaled3(frames[i].velocity, 1, spin, velocity);
+        if (moves && U)
+            into_own_axes(frames + i, U + 3 * at, own);
+        face_terms(&frames[i].medium, area, velocity, p[at], density,
+                   !U      ? NULL
+                   : moves ? own
+                           : U + 3 * at,
+                   terms[i]);
+    }
+}
+
+static sonopod_status convert_slab(const stream *self, double *slab, int64_t first, int64_t count)
+{
+    const int moves = sonopod_surface_moves(self->source->surface);
+    frame frames[SLAB];
+    for (int64_t i = 0; i < count; i++)
+        frames[i] = frame_at(self->source, self->first + first + i);
+    for (int64_t e = 0; e < self->count; e++) {
+        double terms[SLAB][4];
+        slab_terms(self, slab, frames, moves, e, count, terms);
+        float *to = self->series + 4 * e * self->stride + self->pad + first;
+        for (int64_t i = 0; i < count; i++) {
+            if (!(fabs(terms[i][0]) + fabs(terms[i][1]) + fabs(terms[i][2]) + fabs(terms[i][3]) <
+                  1e25))
+                return FAIL(SONOPOD_BAD_INPUT,
+                            "face %lld has a value that is not finite, or huge, at %.10g s",
+                            (long long)self->index[e],
+                            self->source->start +
+                                (double)(self->first + first + i) * self->source->step);
+            for (int k = 0; k < 4; k++)
+                to[k * self->stride + i] = (float)(terms[i][k] - self->offset[4 * e + k]);
+        }
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status read_slabs(void *context, int64_t reader, int thread)
+{
+    (void)thread;
+    stream *self = context;
+    for (;;) {
+        sonopod_status status = SONOPOD_OK;
+        int64_t first = 0, count = 0;
+#pragma omp critical(source_read)
+        {
+            first = SLAB * self->next_slab++;
+            count = min64(SLAB, self->samples - first);
+            if (count > 0)
+                status = read_slab(self, self->slabs[reader], self->first + first, count);
+        }
+        if (status || count <= 0)
+            return status;
+        TRY(convert_slab(self, self->slabs[reader], first, count));
+    }
+}
+
+static sonopod_status weigh_emitters(void *context, int64_t chunk, int thread)
+{
+    (void)thread;
+    const stream *self = context;
+    for (int64_t c = 4 * CHUNK * chunk; c < 4 * min64(CHUNK * (chunk + 1), self->count); c++) {
+        const float *from = self->unpacked + (4 * self->index[c / 4] + c % 4) * self->samples;
+        float *to = self->series + c * self->stride + self->pad;
+        const float weight = (float)self->weight[c / 4], offset = (float)self->offset[c];
+        for (int64_t i = 0; i < self->samples; i++)
+            to[i] = weight * from[i] - offset;
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status load_block(stream *self, int64_t block)
+{
+    sonopod_source *source = self->source;
+    self->first = block * source->samples / self->blocks;
+    self->samples = (block + 1) * source->samples / self->blocks - self->first;
+    self->next_slab = 0;
+    if (source->emitters == 0)
+        return parallel_for(min64(READERS, thread_count()), read_slabs, self);
+    TRY(source->read_emitters(source, self->first, self->samples, self->unpacked));
+    return parallel_for((self->count - 1) / CHUNK + 1, weigh_emitters, self);
+}
+
+static sample_view end_view(const stream *self, int64_t first, int64_t count)
+{
+    const int64_t samples = min64(FITTED, self->samples);
+    float *values = self->series + 4 * first * self->stride + self->pad;
+    return (sample_view){values + (self->after ? self->samples - samples : 0), samples, 4 * count,
+                         1, self->stride};
+}
+
+static sonopod_status extend_chunk(void *context, int64_t chunk, int thread)
+{
+    (void)thread;
+    const stream *self = context;
+    const sample_view known =
+        end_view(self, CHUNK * chunk, min64(CHUNK, self->count - CHUNK * chunk));
+    predictor_extend(&self->fitted, &known, self->before, self->after);
+    return SONOPOD_OK;
+}
+
+static sonopod_status extend(stream *self, int64_t before, int64_t after)
+{
+    if (before + after == 0)
+        return SONOPOD_OK;
+    self->before = before, self->after = after;
+    const sample_view known = end_view(self, 0, self->count);
+    TRY(predictor_fit(&known, &self->fitted));
+    return parallel_for((self->count - 1) / CHUNK + 1, extend_chunk, self);
+}
+
+/* Fixed observers cannot hear a fixed surface's steady terms, so its first sample will do. */
+static sonopod_status offset_by_first_sample(stream *self)
+{
+    const frame at = frame_at(self->source, 0);
+    TRY(read_slab(self, self->slabs[0], 0, 1));
+    for (int64_t e = 0; e < self->count; e++) {
+        double terms[SLAB][4];
+        slab_terms(self, self->slabs[0], &at, 0, e, 1, terms);
+        memcpy(self->offset + 4 * e, terms[0], sizeof terms[0]);
+    }
+    return SONOPOD_OK;
+}
+
+/* A passing observer would hear any constant as a slow swell, so the mean itself must go. Hann
+ * weights keep tones out of it. */
+static sonopod_status offset_by_mean(stream *self, pool *memory)
+{
+    double *mean = NEW(memory, 4 * self->count, double),
+           *window = NEW(memory, self->stride, double), sum = 0;
+    TRY(pool_status(memory));
+    for (int64_t block = 0; block < self->blocks; block++) {
+        TRY(load_block(self, block));
+        for (int64_t i = 0; i < self->samples; i++) {
+            window[i] = 1 - cos(2 * M_PI * ((double)(self->first + i) + 0.5) /
+                                (double)self->source->samples);
+            sum += window[i];
+        }
+        for (int64_t c = 0; c < 4 * self->count; c++)
+            for (int64_t i = 0; i < self->samples; i++)
+                mean[c] += window[i] * self->series[c * self->stride + self->pad + i];
+    }
+    for (int64_t c = 0; c < 4 * self->count; c++)
+        self->offset[c] += mean[c] / sum;
+    return SONOPOD_OK;
+}
+
+static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *settings, pool *memory)
+{
+    const sonopod_source *source = self->source;
+    const sonopod_surface *surface = source->surface;
+    const int64_t all = source->emitters ? source->emitters : surface->faces;
+    const double *xyz = source->emitters ? source->emitter_xyz : surface->centres;
+    const int32_t *zone = source->emitters ? source->emitter_zone : surface->zone;
+    self->index = NEW(memory, all, int64_t);
+    self->xyz = NEW(memory, 3 * all, double);
+    self->weight = NEW(memory, all, double);
+    self->offset = NEW(memory, 4 * all, double);
+    TRY(pool_status(memory));
+    for (int64_t i = 0; i < all; i++) {
+        self->index[self->count] = i;
+        self->weight[self->count] = zone_weight(settings, zone[i]);
+        memcpy(self->xyz + 3 * self->count, xyz + 3 * i, 3 * sizeof *xyz);
+        self->count += self->weight[self->count] != 0;
+    }
+    const int64_t longest = max64(SHORTEST_BLOCK, min64(LONGEST_BLOCK, BLOCK_BYTES / (16 * all)));
+    self->blocks = (source->samples - 1) / longest + 1;
+    const int64_t block = (source->samples - 1) / self->blocks + 1;
+    const int relative = sonopod_surface_moves(surface) || observers_pass(surface, settings);
+    self->pad = FILTER_TAIL + (relative ? 2 * SLAB : 0);
+    /* An odd number of cache lines spreads the series over the cache's sets. */
+    self->stride = ((block + 2 * self->pad + SLAB - 1) / SLAB | 1) * SLAB;
+    self->series = NEW(memory, 4 * self->count * self->stride, float);
+    self->flux = NEW(memory, block, double);
+    if (source->emitters)
+        self->unpacked = NEW(memory, 4 * all * block, float);
+    for (int i = 0; !source->emitters && i < min64(READERS, thread_count()); i++)
+        self->slabs[i] = NEW(memory, 5 * SLAB * all, double);
+    TRY(pool_status(memory));
+    if (sonopod_surface_moves(surface))
+        return SONOPOD_OK;
+    if (!source->emitters)
+        TRY(offset_by_first_sample(self));
+    return relative ? offset_by_mean(self, memory) : SONOPOD_OK;
+}
+
+/* Adds the block's net mass term, and its square, to sums[2]. */
+VECTOR_KERNEL static void sum_flux(const stream *self, double sums[2])
+{
+    memset(self->flux, 0, (size_t)self->samples * sizeof *self->flux);
+    for (int64_t e = 0; e < self->count; e++)
+        for (int64_t i = 0; i < self->samples; i++)
+            self->flux[i] += self->series[4 * e * self->stride + self->pad + i];
+    for (int64_t i = 0; i < self->samples; i++) {
+        sums[0] += self->flux[i];
+        sums[1] += self->flux[i] * self->flux[i];
+    }
+}
+
+static void finish_flux(const stream *self, const double sums[2], double flux[2])
+{
+    const sonopod_source *source = self->source;
+    const double mean = sums[0] / (double)source->samples;
+    double offset = source->emitters && !sonopod_surface_moves(source->surface) ? NAN : 0;
+    for (int64_t e = 0; e < self->count; e++)
+        offset += self->offset[4 * e];
+    flux[0] = (mean + offset) / source->medium.c0;
+    flux[1] = sqrt(fmax(sums[1] / (double)source->samples - mean * mean, 0)) / source->medium.c0;
+}
+
+static sonopod_status visit_block(stream *self, int64_t block, term_visitor visit, void *context)
+{
+    const sonopod_source *source = self->source;
+    const int64_t before = block == 0 ? self->pad : 0,
+                  after = block + 1 == self->blocks ? self->pad : 0;
+    TRY(load_block(self, block));
+    TRY(extend(self, before, 0));
+    TRY(extend(self, 0, after));
+    const term_block loaded = {
+        .block = {self->count, self->xyz, self->series + self->pad - before, self->stride,
+                  source->start + (double)(self->first - before) * source->step},
+        .first = self->first - before,
+        .samples = before + self->samples + after,
+        .index = self->index,
+        .done = (double)block / (double)self->blocks,
+        .share = 1 / (double)self->blocks};
+    return visit(context, &loaded);
+}
+
+sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *settings,
+                           term_visitor visit, void *context, double flux[2])
+{
+    pool memory = {0};
+    stream self = {.source = source};
+    double sums[2] = {0};
+    sonopod_status status = open_stream(&self, settings, &memory);
+    for (int64_t block = 0; !status && self.count > 0 && block < self.blocks; block++) {
+        status = visit_block(&self, block, visit, context);
+        sum_flux(&self, sums);
+    }
+    if (!status && flux)
+        finish_flux(&self, sums, flux);
+    pool_free(&memory);
+    return status;
+}
+
+sonopod_status block_radiator(const sonopod_source *source, const sonopod_fwh_settings *settings,
+                              const term_block *block, int64_t observers, const double *xyz,
+                              radiator **created)
+{
+    const sonopod_surface points = {.faces = block->block.count, .centres = block->block.xyz};
+    double middle[3], radius = 0;
+    sonopod_surface_extent(&points, middle, &radius);
+    radiator_motion motion = {source->surface->motion, .earliest = block->block.time,
+                              .latest = block->block.time + (double)block->samples * source->step};
+    memcpy(motion.observer_velocity, settings->observer_velocity, sizeof motion.observer_velocity);
+    return radiator_create_moving(&source->medium, &motion, middle, radius, source->step,
+                                  block->samples, observers, xyz, created);
+}

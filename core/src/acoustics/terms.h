@@ -1,0 +1,30 @@
+/* A source's FW-H terms, block by block: its emitters if it has them, else its faces. The first
+ * and the last block reach past the record's ends by prediction, as far as the radiator's tails. */
+#pragma once
+
+#include "acoustics/radiator.h"
+#include "sonopod/acoustics.h"
+
+typedef struct {
+    emitter_block block;    /* weighted; emitters of zero weight are left out */
+    int64_t first, samples; /* of the block, counted from the source's first sample */
+    const int64_t *index;   /* [block.count] into the source's emitters or faces */
+    double done;            /* share of the record before this block */
+    double share;           /* and in it */
+} term_block;
+
+typedef sonopod_status (*term_visitor)(void *context, const term_block *block);
+
+/* `flux`, if set, receives the mean and the rms fluctuation of the net mass flux. */
+sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *settings,
+                           term_visitor visit, void *context, double flux[2]);
+
+/* A radiator for this block. */
+sonopod_status block_radiator(const sonopod_source *source, const sonopod_fwh_settings *settings,
+                              const term_block *block, int64_t observers, const double *xyz,
+                              radiator **created);
+
+static inline double zone_weight(const sonopod_fwh_settings *settings, int32_t zone)
+{
+    return settings->zone_weights ? settings->zone_weights[zone] : 1;
+}
