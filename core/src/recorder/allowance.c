@@ -42,7 +42,8 @@ static double nearby(const hearing *self, const band_set *bands, const double *l
     const double lobe = 4 / fmin((double)self->record / 4, BAND_LENGTH);
     double loudest = 0;
     for (int i = 0; i < bands->count; i++)
-        if (bands->edges[i] < bands->edges[band + 1] + lobe && bands->edges[i + 1] > bands->edges[band] - lobe)
+        if (bands->edges[i] < bands->edges[band + 1] + lobe &&
+            bands->edges[i + 1] > bands->edges[band] - lobe)
             loudest = fmax(loudest, levels[i]);
     return loudest;
 }
@@ -73,9 +74,11 @@ static void limit_by_bands(hearing *self, double *allowed)
         pow(shape->tolerance / (8.686 * tune("Z", 3)), 2) * fmin((double)self->record, 2048) / 2.8;
     const double shift = tune("SHIFT", 0.4) * fmin(shape->tolerance, 0.3) / 4.343;
     for (int i = 0; i < bands.count; i++) {
-        const double width = 2 * (bands.edges[i + 1] - bands.edges[i]), counts = 1e-6 * loudest * self->lull;
+        const double width = 2 * (bands.edges[i + 1] - bands.edges[i]),
+                     counts = 1e-6 * loudest * self->lull;
         /* A band far below the promise's 60 dB only has to stay there. */
-        const double faint = fmin(pow(tune("FAINT", 0.1) * counts / fmax(nearby(self, &bands, mean, i), 1e-300), 2), 1e6);
+        const double faint = fmin(
+            pow(tune("FAINT", 0.1) * counts / fmax(nearby(self, &bands, mean, i), 1e-300), 2), 1e6);
         const double strict = quiet[i] * fmax(mean[i], counts / 2) * fmin(wander, shift / width);
         const double limit = fmax(strict, fmin(faint * strict, 3e-3 * counts / width));
         /* A coefficient's error reaches its neighbours, and the band hears past its edges. */
@@ -175,23 +178,30 @@ static void find_lulls(hearing *self, double *factors)
                 least[i] = fmin(least[i], levels[i] / exposed);
         }
     }
+    double ratio[LONGEST_GLIMPSE], loudest = 0;
+    self->lull = 1;
+    for (int64_t i = 0; i < count; i++) {
+        const double usual = fmax(average[0][i], average[1][i]),
+                     quietest = tune("LULL", 4) * least[i];
+        ratio[i] = quietest < usual ? fmax(quietest / usual, 1e-8) : 1;
+        self->lull = usual > loudest ? ratio[i] : self->lull;
+        loudest = fmax(loudest, usual);
+    }
     for (int b = 0; b < self->bins; b++) {
         const double frequency =
             fmin(bin_frequency(self, b), self->shape->fmax * self->shape->step);
-        const int64_t i = min64(count - 1, llround(frequency * (double)self->glimpse.padded));
-        const double usual = fmax(average[0][i], average[1][i]);
-        if (tune("LULL", 4) * least[i] < usual)
-            allowed[b] *= fmax(tune("LULL", 4) * least[i] / usual, 1e-8);
+        factors[b] = ratio[min64(count - 1, llround(frequency * (double)self->glimpse.padded))];
     }
 }
 
 static void allow(hearing *self, double *allowed)
 {
+    double lulls[MAX_WINDOW];
+    find_lulls(self, lulls);
     for (int b = 0; b < self->bins; b++)
         allowed[b] = INFINITY;
     limit_by_bands(self, allowed);
     limit_by_lines(self, allowed);
-    limit_by_lulls(self, allowed);
     /* Short analyses hear a little past fmax, so the allowance opens gradually there. */
     const double top = self->shape->fmax * self->shape->step + 1.0 / self->bins;
     for (int b = 0; b < self->bins; b++)
