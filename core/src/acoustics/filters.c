@@ -8,7 +8,7 @@
 #include "signal/predict.h"
 
 enum { PAD = 1024, FITTED = 512 };
-#define DISTANCE_RATIO 1.03 /* between the distances that a passing observer's signal blends */
+#define PATH_CHANGE 0.03
 
 double sonopod_absorption(double frequency, double temperature, double humidity, double pressure)
 {
@@ -98,40 +98,71 @@ typedef struct {
     double temperature, pressure;
 } atmosphere;
 
-/* How far the sound of each sample has come, as a logarithm to the base DISTANCE_RATIO. */
-static void measure_paths(const atmosphere *air, const sonopod_signal *signal, double *path)
+/* The way through the air of the sound that arrives at one sample. */
+typedef struct {
+    int64_t sample;
+    double distance;
+    double doppler; /* the frequency that the air carries over the one heard */
+} air_path;
+
+static air_path path_at(const atmosphere *air, const sonopod_signal *signal, int64_t sample)
 {
     const sonopod_source *source = air->source;
-    const double *velocity = source->surface->motion.velocity;
-    double mach[3], drift[3], offset[3];
-    for (int k = 0; k < 3; k++)
-        mach[k] = (source->medium.U0[k] - velocity[k]) / source->medium.c0;
-    add_scaled3(air->settings->observer_velocity, -1, velocity, drift);
-    for (int64_t i = 0; i < signal->samples; i++) {
-        const double time =
-            ((double)(signal->first + i) - (double)(source->samples - 1) / 2) * source->step;
-        add_scaled3(signal->offset, time, drift, offset);
-        path[i] =
-            log(fmax(travel_distance(mach, (double[3]){0}, offset), 1e-3)) / log(DISTANCE_RATIO);
+    const double *velocity = source->surface->motion.velocity, c0 = source->medium.c0;
+    const double time =
+        ((double)(signal->first + sample) - (double)(source->samples - 1) / 2) * source->step;
+    double mach[3], offset[3], normal[3];
+    for (int k = 0; k < 3; k++) {
+        mach[k] = (source->medium.U0[k] - velocity[k]) / c0;
+        offset[k] = signal->offset[k] + (air->settings->observer_velocity[k] - velocity[k]) * time;
+    }
+    const double distance = wave_normal(mach, offset, normal);
+    return (air_path){sample, distance, 1 / (1 + dot3(air->sound->medium.U0, normal) / c0)};
+}
+
+/* The first later sample whose path differs by PATH_CHANGE, or else the last. */
+static air_path next_node(const atmosphere *air, const sonopod_signal *signal, air_path from)
+{
+    air_path to = path_at(air, signal, signal->samples - 1);
+    for (int64_t i = from.sample + 1; air->sound->passing && i < signal->samples; i++) {
+        to = path_at(air, signal, i);
+        if (fabs(to.distance / from.distance - 1) + 2 * fabs(to.doppler / from.doppler - 1) >
+            PATH_CHANGE)
+            break;
+    }
+    return to;
+}
+
+static void set_gain(const atmosphere *air, air_path path, const transform *self)
+{
+    const double width = path.doppler / ((double)self->length * air->sound->step);
+    for (int64_t b = 0; b < self->bins; b++) {
+        const double loss = sonopod_absorption((double)b * width, air->temperature,
+                                               air->settings->humidity, air->pressure);
+        self->gain[b] = exp(-M_LN10 / 20 * loss * path.distance);
     }
 }
 
-static void absorb_along(const transform *self, const double *nepers, const double *path,
-                         double *signal, int64_t samples)
+/* Filters the signal for the path at each node, and blends the results in between. */
+static sonopod_status absorb_along(const atmosphere *air, const sonopod_signal *signal,
+                                   const transform *self, double *values)
 {
-    double low = path[0], high = path[0];
-    for (int64_t i = 0; i < samples; i++) {
-        low = fmin(low, path[i]), high = fmax(high, path[i]);
-        signal[i] = 0;
-    }
-    for (int node = 0; node <= ceil(high - low); node++) {
-        const double distance = pow(DISTANCE_RATIO, low + node);
-        for (int64_t b = 0; b < self->bins; b++)
-            self->gain[b] = exp(-nepers[b] * distance);
+    TRY(load_signal(self, values, signal->samples));
+    air_path node = path_at(air, signal, 0);
+    for (int64_t before = 0; before < signal->samples - 1;) {
+        const air_path after = next_node(air, signal, node);
+        if (air->sound->passing || self->gain[0] == 0)
+            set_gain(air, node, self);
         const double *filtered = apply_gain(self);
-        for (int64_t i = 0; i < samples; i++)
-            signal[i] += fmax(1 - fabs(path[i] - low - node), 0) * filtered[i];
+        for (int64_t i = before; i < node.sample; i++)
+            values[i] +=
+                (filtered[i] - values[i]) * (double)(i - before) / (double)(node.sample - before);
+        memcpy(values + node.sample, filtered + node.sample,
+               (size_t)(after.sample + 1 - node.sample) * sizeof *values);
+        before = node.sample;
+        node = after;
     }
+    return SONOPOD_OK;
 }
 
 static sonopod_status absorb_signal(void *context, int64_t index, int thread)
@@ -140,22 +171,9 @@ static sonopod_status absorb_signal(void *context, int64_t index, int thread)
     const atmosphere *air = context;
     const sonopod_signal *signal = air->sound->signals + index;
     transform self = {0};
-    open_transform(&self, signal->samples);
-    double *path = NEW(&self.memory, signal->samples, double),
-           *nepers = NEW(&self.memory, self.bins, double);
-    sonopod_status status = pool_status(&self.memory);
-    if (!status)
-        measure_paths(air, signal, path);
-    for (int64_t b = 0; !status && b < self.bins; b++)
-        nepers[b] = M_LN10 / 20 *
-                    sonopod_absorption((double)b / ((double)self.length * air->sound->step),
-                                       air->temperature, air->settings->humidity, air->pressure);
-    for (int part = 0; !status && part < 2; part++) {
-        double *values = part ? signal->thickness : signal->pressure;
-        status = load_signal(&self, values, signal->samples);
-        if (!status)
-            absorb_along(&self, nepers, path, values, signal->samples);
-    }
+    sonopod_status status = open_transform(&self, signal->samples);
+    for (int part = 0; !status && part < 2; part++)
+        status = absorb_along(air, signal, &self, part ? signal->thickness : signal->pressure);
     pool_free(&self.memory);
     return status;
 }

@@ -52,3 +52,6 @@ double radiator_gain(double frequency);
 
 /* R, for a flow at the Mach vector `mach`. */
 double travel_distance(const double mach[3], const double from[3], const double to[3]);
+
+/* The unit normal of the wave that arrives at `offset` from its emitter. Returns R. */
+double wave_normal(const double mach[3], const double offset[3], double normal[3]);

@@ -1,4 +1,5 @@
 #include "acoustics/propagation.h"
+#include "acoustics/vectors.h"
 
 enum { PIECE = 2048, MAX_SPAN = 1 << 22 };
 
@@ -12,6 +13,14 @@ double travel_distance(const double mach[3], const double from[3], const double 
     const double d[3] = {to[0] - from[0], to[1] - from[1], to[2] - from[2]};
     const double along = dot3(mach, d), beta2 = 1 - dot3(mach, mach);
     return (sqrt(along * along + beta2 * dot3(d, d)) - along) / beta2;
+}
+
+double wave_normal(const double mach[3], const double offset[3], double normal[3])
+{
+    const double travel = travel_distance(mach, (double[3]){0}, offset);
+    add_scaled3(offset, -travel, mach, normal);
+    unit3(normal, normal);
+    return travel;
 }
 
 /* Move the sphere onto the axis and along the path, and return the radius that then holds every

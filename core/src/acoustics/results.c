@@ -126,9 +126,7 @@ static double power_factor(const sonopod_sound *sound, const sonopod_signal *sig
 {
     double mach[3] = {0}, normal[3], ray[3];
     add_scaled3(mach, 1 / sound->medium.c0, sound->medium.U0, mach);
-    add_scaled3(signal->offset, -travel_distance(mach, (double[3]){0}, signal->offset), mach,
-                normal);
-    unit3(normal, normal);
+    wave_normal(mach, signal->offset, normal);
     add_scaled3(normal, 1, mach, ray);
     return (1 + dot3(mach, normal)) * dot3(ray, signal->observer.area) /
            (sound->medium.rho0 * sound->medium.c0);

@@ -1,0 +1,90 @@
+#include "testing.h"
+
+#include <string.h>
+
+#include "sonopod/observers.h"
+
+static void expect_two(const char *text, int64_t size, const char *first_name)
+{
+    static const double want[2][3] = {{1.5, -2, 0.25}, {4, 5, 60}};
+    sonopod_observers list = {0};
+    if (sonopod_observers_parse(&list, text, size) || list.count != 2)
+        fail_msg("%s\n%lld observers; %s", text, (long long)list.count, sonopod_error());
+    assert_string_equal(list.items[0].name, first_name);
+    for (int i = 0; i < 6; i++)
+        assert_near(list.items[i / 3].xyz[i % 3], want[i / 3][i % 3], 1e-12);
+    sonopod_observers_free(&list);
+}
+
+static void spellings_read_alike(void **state)
+{
+    (void)state;
+    static const char *const files[][2] = {
+        {"name,x,y,z\na,1.5,-2,0.25\nb,4,5,60\n", "a"},
+        {"\xEF\xBB\xBF"
+         "a, 1.5, -2, .25\r\n\r\nb, +4, 5., 6e1",
+         "a"},
+        {"sep=;\nName;X;Y;Z\na, b;1,5;-2;0,25\nb;4;5;60;\n;;;\n", "a, b"},
+        {"Rotor run 12 at 2000 rpm\n\na\t1,5\t-2\t0,25\rb\t4\t5\t60\r", "a"},
+        {"# mics\n  1.5  -2 0.25 # near\n// far\n4 5\t60\n", "mic1"},
+        {"front mic 1.5 -2 0.25\nrear mic 4 5 60\n", "front mic"},
+        {"7,1.5,-2,0.25\n8,4,5,60\n", "7"},
+        {"\"a \"\"b\"\"\",\"1,5\",\"-2\",\"0,25\"\nmic #2,4,5,60\n", "a \"b\""},
+        {"z [mm],x [mm],y [mm],gain,name\n250,1500,-2000,3,a\n60000,4000,5000,3,b\n", "a"},
+        {"name,x,y,z\n,cm,cm,cm\na,150,-200,25\nb,400,500,6000\n", "a"},
+        {"# y x z\n-2 1.5 0.25\n5 4 60\n", "mic1"},
+        {"x,y,z\n1.5,\xE2\x88\x92"
+         "2,0.25\n4,5,60\n",
+         "mic1"},
+        {"1.5,-2,0.25,a\n4,5,60,b\n", "a"},
+        {"observers\n2\n(\n    (1.5 -2 0.25) // near\n    (4 5 60)\n);\n", "mic1"},
+        {"probeLocations ((1.5 -2 0.25) (4 5 60));", "mic1"},
+        {"a (1.5 -2 0.25);\nb,(4, 5, 60)\n", "a"}};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        expect_two(files[i][0], (int64_t)strlen(files[i][0]), files[i][1]);
+}
+
+static void utf16_reads_alike(void **state)
+{
+    (void)state;
+    const char narrow[] = "\xE4\t1.5\t-2\t0.25\r\nb\t4\t5\t60\r\n";
+    char wide[2 * sizeof narrow] = "\xFF\xFE";
+    for (size_t i = 0; narrow[i]; i++)
+        wide[2 + 2 * i] = narrow[i];
+    expect_two(wide, sizeof wide, "\xC3\xA4");
+}
+
+static void doubtful_files_are_refused_with_their_line(void **state)
+{
+    (void)state;
+    static const char *const files[][2] = {{"a,1,2,3\nb,4,5\n", "line 2"},
+                                           {"a,1,2\nb,4,5,6\n", "line 1"},
+                                           {"a,1,2,O\nb,4,5,6\n", "line 1"},
+                                           {"a;1;2;3\nb,4,5,6\nc,7,8,9\n", "line 1"},
+                                           {"name,x,y,z\na,1,5,2,3\n", "line 2"},
+                                           {"a,1,2,3\n\nb,nan,5,6\n", "line 3"},
+                                           {"a,1,,3\n", "line 1"},
+                                           {"a,1,2,\nb,4,5,6\n", "line 1"},
+                                           {"a;1,5;2;3\nb;1.200;0;0\n", "decimal mark"},
+                                           {"a\t1,200\t2\t3\n", "thousands"},
+                                           {"(1 2 3)\n(4 5)\n", "line 2"},
+                                           {"a,1,2,3\n\xFF,4,5,6\n", "line 2"},
+                                           {"name,x,y,z\n", "no line"},
+                                           {"", "no line"}};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        sonopod_observers list = {0};
+        if (!sonopod_observers_parse(&list, files[i][0], (int64_t)strlen(files[i][0])) ||
+            !strstr(sonopod_error(), files[i][1]))
+            fail_msg("%s\ngave %lld observers; %s", files[i][0], (long long)list.count,
+                     sonopod_error());
+        sonopod_observers_free(&list);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(spellings_read_alike), cmocka_unit_test(utf16_reads_alike),
+        cmocka_unit_test(doubtful_files_are_refused_with_their_line)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
