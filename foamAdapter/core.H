@@ -63,15 +63,21 @@ struct releaser
 template <class Handle, void (*release)(Handle*)>
 using owned = std::unique_ptr<Handle, releaser<Handle, release>>;
 
+// Calls create(arguments..., &handle).
+template <class Handle, void (*release)(Handle*), class Create, class... Arguments>
+owned<Handle, release> make(Create create, Arguments... arguments)
+{
+    Handle* created = nullptr;
+    require(create(arguments..., &created));
+    return owned<Handle, release>(created);
+}
+
 using shape = owned<sonopod_shape, sonopod_shape_destroy>;
 
-// Calls make(arguments..., &shape).
-template <class Make, class... Arguments>
-shape makeShape(Make make, Arguments... arguments)
+template <class... Arguments>
+shape makeShape(Arguments... arguments)
 {
-    sonopod_shape* made = nullptr;
-    require(make(arguments..., &made));
-    return shape(made);
+    return make<sonopod_shape, sonopod_shape_destroy>(arguments...);
 }
 
 // Polygons in the core's layout.

@@ -171,20 +171,27 @@ class porousSurface final : public sampledShape
     // A face is sampled at its centre alone, so a facet that spans many cells would alias.
     void cutLargeFaces(const dictionary& dict)
     {
-        // A rounded size, so that every decomposition cuts alike.
-        const scalar cell = sizeOfCells(mesh_, cells()).width;
-        const double longest =
-            dict.getOrDefault<double>("spacing", 4 * exp2(round(4 * log2(cell)) / 4));
-        shape refined = makeShape(sonopod_shape_refine, surface(), longest);
-        const int64_t before = surface()->faces,
-                      after = sonopod_shape_surface(refined.get())->faces;
-        if (after > before)
+        const auto cut = [&](double longest)
+        { return makeShape(sonopod_shape_refine, surface(), longest); };
+        const auto facesOf = [](const shape& any)
+        { return sonopod_shape_surface(any.get())->faces; };
+
+        // Rounded, so that every decomposition cuts alike.
+        const cellSize cell = sizeOfCells(mesh_, cells());
+        const double natural = exp2(round(4 * log2(max(2 * cell.thickness, cell.width))) / 4);
+        const double longest = dict.getOrDefault<double>("spacing", natural);
+        // Unless asked, leave alone a file that is merely on the coarse side.
+        if (facesOf(cut(dict.found("spacing") ? longest : 3 * longest)) == facesOf(shape_))
         {
-            Info << "sonopod: cut the file's " << before << " faces into " << after
-                 << " with sides of at most " << text(longest).c_str() << " m" << endl;
-            shape_ = std::move(refined);
-            search();
+            return;
         }
+        const int64_t before = facesOf(shape_);
+        shape_ = cut(longest);
+        Info << text("sonopod: cut the file's ", before, " faces into ", facesOf(shape_),
+                     " with sides of at most ", longest, " m")
+                    .c_str()
+             << endl;
+        search();
     }
 
     void watchCells()

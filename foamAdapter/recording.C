@@ -148,14 +148,13 @@ void recording::open()
     recorder_.reset();
     const sonopod_surface& surface = *shape_->surface();
     const sonopod_settings settings = coreSettings();
-    sonopod_recorder* created = nullptr;
-    require(sonopod_recorder_create(folder_.c_str(), &surface, &record_.medium, &settings,
-                                    allRanks(), &created));
-    recorder_.reset(created);
+    run_.observers.check(surface, record_.medium, time_.value(), time_.value());
+    recorder_ = make<sonopod_recorder, sonopod_recorder_destroy>(
+        sonopod_recorder_create, folder_.c_str(), &surface, &record_.medium, &settings, allRanks());
     openedStep_ = timeStep();
     makeStencil();
 
-    const sonopod_recorder_report report = sonopod_recorder_describe(created);
+    const sonopod_recorder_report report = sonopod_recorder_describe(recorder_.get());
     if (report.notice)
     {
         warn(report.notice);
@@ -307,6 +306,7 @@ void recording::save(const fileName& checkpoint)
     unsaved_ = false;
     require(
         sonopod_recorder_save(recorder_.get(), checkpoint.empty() ? nullptr : checkpoint.c_str()));
+    grown_ = true;
     if (run_.log)
     {
         const sonopod_recorder_report report = sonopod_recorder_describe(recorder_.get());
@@ -330,12 +330,16 @@ void recording::checkpoint()
         }
         broadcast(path);
         save(path);
-        writeResults(false);
     }
     else if (!due(time_.value()))
     {
         finish();
     }
+}
+
+void recording::publish()
+{
+    writeResults(false);
 }
 
 void recording::finish()
@@ -356,15 +360,31 @@ void recording::finish()
     }
 }
 
-// These can be made again from the model, so a failure is no reason to stop the solver.
-void recording::writeResults(bool last) const
+// These can be made again from the model, so a failure only warns.
+void recording::writeResults(bool last)
 {
-    using schedule = runSettings::schedule;
-    const bool tables =
-        run_.tables == schedule::writeTime || (run_.tables == schedule::end && last);
-    if (tables && Pstream::master() && sonopod_write_tables(folder_.c_str()) != SONOPOD_OK)
+    const bool grown = grown_;
+    grown_ = false;
+    if (!Pstream::master())
     {
-        warn(text("no POD and DMD tables for ", name_, ": ", sonopod_error()));
+        return;
+    }
+    const auto attempt = [&](const char* what, const std::function<void()>& work)
+    {
+        const std::string cause = failureOf(work);
+        if (!cause.empty())
+        {
+            warn(text(name_, " has not written ", what, ": ", cause));
+        }
+    };
+    using schedule = runSettings::schedule;
+    if (run_.tables == schedule::writeTime ? grown : run_.tables == schedule::end && last)
+    {
+        attempt("its tables", [&] { require(sonopod_write_tables(folder_.c_str())); });
+    }
+    if (grown && !run_.observers.empty())
+    {
+        attempt("its observers' sound", [&] { run_.observers.write(folder_); });
     }
 }
 

@@ -29,7 +29,10 @@ class recording
     double openedStep_ = 0;
 
     label seenIndex_, pushedIndex_ = 0;
-    bool pushed_ = false, unsaved_ = false, unfinished_ = false;
+    bool pushed_ = false;
+    bool unsaved_ = false;    // samples are not yet on disk
+    bool grown_ = false;      // the model has been saved since the results were written
+    bool unfinished_ = false; // samples have come since finish()
     bool renumbered_ = false, stepReported_ = false;
 
     bool due(scalar time) const;
@@ -41,7 +44,7 @@ class recording
     void makeStencil();
     void push();
     void save(const fileName& checkpoint);
-    void writeResults(bool last) const;
+    void writeResults(bool last);
 
 public:
     recording(const word& name, const fvMesh& mesh, const dictionary& dict);
@@ -57,6 +60,9 @@ public:
 
     // Puts all that has been sampled on disk, and a checkpoint in the solver's time folder.
     void checkpoint();
+
+    // Writes the results that are wanted at write times. The solver's fields go first.
+    void publish();
 
     // Saves, and writes the tables. Recording may go on afterwards.
     void finish();

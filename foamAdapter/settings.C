@@ -114,6 +114,7 @@ SHA1Digest recordSettings::digest(const dictionary& dict)
 }
 
 runSettings::runSettings(const dictionary& dict)
+    : observers(dict.subOrEmptyDict("observers", keyType::LITERAL, dict.found("observers")))
 {
     wordList keywords = recordKeywords();
     keywords.append(wordList{"startTime", "timeEnd", "tables", "observers"});
@@ -130,16 +131,6 @@ runSettings::runSettings(const dictionary& dict)
     const Enum<schedule> schedules{
         {schedule::none, "none"}, {schedule::end, "end"}, {schedule::writeTime, "writeTime"}};
     tables = dict.found("tables") ? schedules.get("tables", dict) : schedule::end;
-
-    if (dict.found("observers"))
-    {
-        const dictionary& listed = dict.subDict("observers");
-        observerNames = listed.toc();
-        for (const word& name : observerNames)
-        {
-            observers.append(listed.get<point>(name, keyType::LITERAL));
-        }
-    }
 }
 
 }

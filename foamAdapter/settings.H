@@ -1,7 +1,7 @@
 // The function object's entry in controlDict.
 #pragma once
 
-#include "core.H"
+#include "liveObservers.H"
 
 #include "SHA1Digest.H"
 #include "dictionary.H"
@@ -51,8 +51,7 @@ struct runSettings
     scalar startTime, timeEnd;
     schedule tables;
     bool log;
-    wordList observerNames;
-    pointField observers;
+    liveObservers observers;
 
     explicit runSettings(const dictionary& dict);
 };

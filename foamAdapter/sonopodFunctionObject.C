@@ -38,7 +38,12 @@ public:
 
     bool execute() override
     {
-        hook_.guarded([](recording& record) { record.step(); });
+        hook_.guarded(
+            [](recording& record)
+            {
+                record.step();
+                record.publish();
+            });
         return true;
     }
 

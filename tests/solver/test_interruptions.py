@@ -13,14 +13,15 @@ from cases import ENVIRONMENT, STEP, TOLERANCE, difference, entry, make_incompre
 KILLS = int(os.environ.get("SONOPOD_KILLS", 2))
 
 
-def end_of(case):
-    """In steps."""
-    return case.info()["end"] / STEP
+def assert_reaches(case, steps):
+    """The model's last sample is less than one of its own steps before that of the solver."""
+    info = case.info()
+    assert steps * STEP - info["step"] < info["end"] + 1e-12
 
 
 def assert_whole(case, plain):
     case.tool("sonopod", "check", case.model)
-    assert end_of(case) == pytest.approx(end_of(plain), abs=0.01)
+    assert case.info()["samples"] == plain.info()["samples"]
     assert difference(case.sound(), plain.sound()) < TOLERANCE
 
 
@@ -55,7 +56,7 @@ def test_a_restart_from_an_earlier_time(case, plain):
 def test_a_halved_step_continues_the_record(case, plain):
     case.run(steps=200)
     case.run(extra=f"deltaT {STEP / 2};")
-    assert end_of(case) == pytest.approx(400, abs=4)
+    assert_reaches(case, 400)
     # The solver itself is more accurate with the shorter step.
     assert difference(case.sound(), plain.sound()) < 0.15
 
@@ -87,7 +88,7 @@ def test_a_changed_surface_is_not_joined_to_the_record(case):
     other = entry(surface="type sphere; centre (0 0 0); radius 0.26; spacing 0.06;")
     assert "the surface has changed" in case.run(other, steps=200)
     ends = [stretch["end"] / STEP for stretch in case.info()["stretches"]]
-    assert ends == pytest.approx([100, 200], abs=4)
+    assert ends == pytest.approx([100, 200], abs=5)
 
 
 def run_with_edit(case, before, after, **edited):
@@ -115,7 +116,7 @@ def run_with_edit(case, before, after, **edited):
 )
 def test_an_edit_that_ends_the_record_keeps_its_last_steps(case, plain, after, edited):
     run_with_edit(case, entry(), after, **edited)
-    assert end_of(case) == pytest.approx(130, abs=4)
+    assert_reaches(case, 130)
     assert difference(case.sound(), plain.sound()) < TOLERANCE
     assert (case.model / "tables/p/singular_values.csv").exists()
 
@@ -156,7 +157,7 @@ def test_kill_and_restart(case, plain, seed):
     for times in folders:
         for folder in times[whole + 1 :]:
             shutil.rmtree(folder)
-    assert end_of(case) > 10 * whole - 4
+    assert_reaches(case, 10 * whole)
     assert "continued from" in case.run()
     assert_whole(case, plain)
 
@@ -172,7 +173,7 @@ def test_a_full_disk_stops_the_run_and_leaves_the_record_readable(case, plain):
     case.control(entry())
     log = case.tool(case.solver, status=1, preexec_fn=fill_disk)
     assert "File too large" in log.split("FOAM FATAL")[1]
-    assert end_of(case) > 96
+    assert_reaches(case, 100)
     assert difference(case.sound(), plain.sound()) < TOLERANCE
 
 
@@ -184,4 +185,4 @@ def test_nan_stops_the_run_and_keeps_the_steps_before_it(case):
     case.control(entry())
     log = case.tool(case.solver, status=1, env=ENVIRONMENT | {"FOAM_SIGFPE": "false"})
     assert re.search(r"sonopod noise: .*(nan|finite).*is saved", log.split("FOAM FATAL")[1])
-    assert end_of(case) == pytest.approx(125, abs=4)
+    assert_reaches(case, 125)

@@ -2,11 +2,13 @@
 import re
 import shutil
 
-import h5py
+
 import numpy as np
 import pytest
-from cases import C0, OBSERVERS, P0, RHO0, STEP, TOLERANCE, TUTORIALS, Case
+from cases import C0, OBSERVERS, RHO0, STEP, TOLERANCE, TUTORIALS, Case
 from cases import difference, entry, make_incompressible, probes, read_pressure
+from support.promise import against_record
+from support.records import Record
 
 BOX = "type box; min (-0.2 -0.15 -0.12); max (0.25 0.2 0.18); spacing 0.08;"
 
@@ -39,33 +41,22 @@ def test_the_solver_writes_the_same_bits_without_us(case, tmp_path, ranks):
             assert files[0].read_bytes() == files[1].read_bytes()
 
 
-def record_of_probes(case, geometry):
-    """The same faces sampled by OpenFOAM's own interpolation, as a record."""
-    path = case.path / "probes.h5"
-    with h5py.File(path, "w") as record:
-        record["time"], record["p"] = case.probed("p")
-        record["rho"] = case.probed("rho")[1]
-        record["U"] = case.probed("U")[1].reshape(*record["p"].shape, 3)
-        record["centres"], record["areas"] = geometry
-        record.attrs.update(c0=C0, rho0=RHO0, p0=P0)
-    return path
-
-
-def geometry_of(case):
-    case.tool("sonopod", "reconstruct", case.model, "-o", "fields.h5")
-    with h5py.File(case.path / "fields.h5") as record:
-        return record["centres"][:], record["areas"][:]
-
-
 @pytest.mark.parametrize("ranks", [1, 2])
-def test_the_model_sounds_like_the_samples_of_stock_probes(case, tmp_path, ranks):
+def test_the_model_keeps_the_promise_against_stock_probes(case, tmp_path, ranks):
     short = case.copy(tmp_path / "short")
     short.run(entry(surface=BOX), steps=40)
-    geometry = geometry_of(short)
+    short.tool("sonopod", "reconstruct", short.model, "-o", "fields.h5")
+    record = Record.load(short.path / "fields.h5")
+
     case.decompose(ranks)
-    case.run(entry(surface=BOX) + probes(geometry[0], "p U rho"))
-    exact = case.sound(source=record_of_probes(case, geometry))
-    assert difference(case.sound(), exact) < TOLERANCE
+    case.run(entry(surface=BOX) + probes(record.centres, "p U rho"), steps=800, every=400)
+    (record.time, record.p), (_, record.rho) = case.probed("p"), case.probed("rho")
+    record.U = case.probed("U")[1].reshape(*record.p.shape, 3)
+    observers = record.observers()
+    case.fwh(observers={f"mic{i}": xyz for i, xyz in enumerate(observers)})
+    time, *heard = np.genfromtxt(case.path / "sound/pressure.csv", delimiter=",", skip_header=1).T
+    errors = against_record(record, observers, time, heard, case.info()["fmax"])
+    assert errors.hold(), errors
 
 
 def test_two_ranks_give_the_serial_far_field(case, plain):

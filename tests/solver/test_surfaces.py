@@ -154,9 +154,9 @@ def test_moving_walls_restart_on_another_decomposition(case, tmp_path):
 
 def test_a_fixed_wall_gives_curles_dipole(case):
     make_incompressible(case)
-    wave = "type sine; frequency 50; amplitude 1; scale (0.01 0 0); level (0 0 0);"
+    wave = "type sine; frequency 50; amplitude 1; scale (0.01 0 0); level (0.02 0 0);"
     far = f"far {{ type uniformFixedValue; uniformValue {{ {wave} }} }}"
-    case.field("U", "0 1 -1 0", "(0 0 0)", "sphere { type noSlip; } " + far)
+    case.field("U", "0 1 -1 0", "(0.02 0 0)", "sphere { type noSlip; } " + far)
     case.field("p", "0 2 -2 0", 0, '"sphere|far" { type fixedFluxPressure; value uniform 0; }')
     case.replace(
         "system/fvSolution", "momentumPredictor", "pRefCell 0; pRefValue 0; momentumPredictor"
@@ -168,8 +168,9 @@ def test_a_fixed_wall_gives_curles_dipole(case):
     time, force = np.loadtxt(text.replace("(", " ").replace(")", " ").splitlines())[8:, :2].T
     r = 50
     exact = -(np.gradient(force, time, edge_order=2) / (C0 * r) + force / r**2) / (4 * np.pi)
-    heard = case.sound(observers={"ahead": (r, 0, 0)})
-    assert difference(heard, [(time + r / C0, exact)]) < 0.02
+    # The odd part: the solver's arbitrary pressure level is heard alike on both sides.
+    (heard, ahead), (_, behind) = case.sound(observers={"ahead": (r, 0, 0), "behind": (-r, 0, 0)})
+    assert difference([(heard, (ahead - behind) / 2)], [(time + r / C0, exact)]) < 0.02
 
 
 @pytest.mark.parametrize("kind, reason", [("empty", "2-D"), ("symmetry", "symmetry plane")])
