@@ -194,6 +194,9 @@ def make_shell(path):
     case = Case(path)
     case.replace("system/blockMeshDict", r"across +\d+;", "across 4;")
     case.replace("system/blockMeshDict", r"radial +\d+;", "radial 24;")
+    case.replace("system/blockMeshDict", r"outerRadius +3;", "outerRadius 1;")
+    case.replace("system/blockMeshDict", r"outward +\(.*?;", "outward 2;")
+    case.replace("0/p", r"lInf +3;", "lInf 1;")
     time = np.arange(2001) * STEP
     chord = sum(np.sin(2 * np.pi * hz * time) for hz in (310, 500, 737, 1130))
     table = " ".join(map(vector, zip(time, chord * (1 - np.exp(-((time / 1e-3) ** 2))))))

@@ -123,9 +123,9 @@ def test_the_template_records_as_it_stands(case):
 
 def test_the_monopole_tutorial_matches_its_probe(tmp_path):
     case = Case(shutil.copytree(TUTORIALS / "monopole", tmp_path / "monopole"))
-    case.replace("system/controlDict", r"endTime +0.016", f"endTime {150 * STEP:g}")
+    case.replace("system/controlDict", r"endTime +0.0156", f"endTime {150 * STEP:g}")
     case.tool("./Allrun")
     assert (case.path / "monopole.png").stat().st_size > 5000
     time, p = np.loadtxt(case.path / "postProcessing/probe/0/p").T
     heard = read_pressure(case.path / "sound/pressure.csv")[0]
-    assert difference([heard], [(time, p)]) < 0.1
+    assert difference([heard], [(time, p)]) < 0.05

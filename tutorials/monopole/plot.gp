@@ -4,7 +4,7 @@ set output "monopole.png"
 set title "Pulsating sphere, 500 Hz, heard at 0.79 m"
 set xlabel "Time (ms)"
 set ylabel "Pressure (Pa)"
-set key below
+set key above right
 set grid
 
 probe = "< sed 's/^ *//; s/  */,/g' postProcessing/probe/0/p"
