@@ -141,6 +141,12 @@ static void points_and_observers_in_flight(void **state)
         (scene){.medium = {340}, .motion = {.observer_velocity = {0, -20, 70}}, .top = 0.3});
 }
 
+static void an_observer_who_outruns_half_the_sound(void **state)
+{
+    (void)state;
+    check_scene((scene){.medium = {340}, .motion = {.observer_velocity = {0, 0, 230}}, .top = 0.2});
+}
+
 static void rotating_points(void **state)
 {
     (void)state;
@@ -178,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fixed_points), cmocka_unit_test(points_and_observers_in_flight),
-        cmocka_unit_test(rotating_points), cmocka_unit_test(tones_have_the_power_of_their_signals)};
+        cmocka_unit_test(an_observer_who_outruns_half_the_sound), cmocka_unit_test(rotating_points),
+        cmocka_unit_test(tones_have_the_power_of_their_signals)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,14 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "acoustics/propagation.h"
 #include "acoustics/terms.h"
 #include "acoustics/vectors.h"
 #include "sonopod/shape.h"
 #include "surface/surface.h"
 
 enum { ANGLES = 72, MOST_INSTANTS = 20000 };
-#define MOST_STRETCH 2.8 /* see radiator_moving.c */
 
 int observers_pass(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
 {
@@ -69,7 +67,7 @@ static sonopod_status check_speeds(const sonopod_surface *surface, const sonopod
                     "the observers move through the air at Mach %.3g; they must be subsonic",
                     norm3(mach));
     const double rate = norm3(motion->omega);
-    double most_mach = 0, most_stretch = 0;
+    double most_mach = 0;
     for (int i = 0; i < ANGLES; i++) {
         double rotation[3][3], velocity[3], through_air[3];
         motion_rotation(motion, rate > 0 ? 2 * M_PI * i / (ANGLES * rate) : 0, rotation);
@@ -77,19 +75,13 @@ static sonopod_status check_speeds(const sonopod_surface *surface, const sonopod
             velocity[k] = motion->velocity[k] + dot3(rotation[k], fastest);
         add_scaled3(velocity, -1, medium->U0, through_air);
         most_mach = fmax(most_mach, norm3(through_air) / medium->c0);
-        most_stretch =
-            fmax(most_stretch,
-                 1 + travel_distance(mach, velocity, settings->observer_velocity) / medium->c0);
     }
     if (!(most_mach < 1))
         return FAIL(SONOPOD_BAD_INPUT,
                     "the surface moves through the air at up to Mach %.3g; Farassat 1A cannot take "
                     "supersonic motion",
                     most_mach);
-    if (most_stretch > MOST_STRETCH)
-        return FAIL(SONOPOD_BAD_INPUT,
-                    "the observers' velocity gives a Doppler factor of up to %.3g; the limit is %g",
-                    most_stretch, MOST_STRETCH);
+
     return SONOPOD_OK;
 }
 

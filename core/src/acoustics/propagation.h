@@ -19,7 +19,7 @@
 
 enum {
     FILTER_TAIL = 80,    /* samples, to either side, until the response is below 1e-6 */
-    UPSAMPLING_TAIL = 24 /* likewise for the half-band filter of moving emitters */
+    UPSAMPLING_TAIL = 24 /* likewise for the interpolation of moving emitters */
 };
 
 struct radiator {
@@ -28,6 +28,7 @@ struct radiator {
     double sample_length; /* c0 times the step, m */
     double step;
     int moves;
+    int ticks;             /* of a moving emitter, in two samples */
     sonopod_motion motion; /* relative to the observers */
     double middle[3];
     int64_t piece; /* most samples in one transform */

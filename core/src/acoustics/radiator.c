@@ -1,7 +1,7 @@
 #include "acoustics/propagation.h"
 #include "acoustics/vectors.h"
 
-enum { PIECE = 2048, MAX_SPAN = 1 << 22 };
+enum { PIECE = 2048, MAX_STRETCH = 40, MAX_SPAN = 1 << 22 };
 
 double radiator_gain(double frequency)
 {
@@ -53,6 +53,15 @@ static sonopod_status set_delays(radiator *self, double radius, int64_t longest_
         return FAIL(SONOPOD_BAD_INPUT,
                     "sound takes %.3g time steps to cross the surface; the limit is %d", 2 * reach,
                     MAX_SPAN);
+    /* The ticks must outrun the source's images, up to 0.6, plus what the observer hears. */
+    const double speed = norm3(self->motion.velocity) + norm3(self->motion.omega) * radius;
+    const double stretch =
+        1 + fmin(speed * self->step / self->sample_length, 1 + mach) / (1 - mach);
+    if (stretch > MAX_STRETCH)
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "at Mach %.3g the Doppler factor may reach %.3g; the limit is %d", mach,
+                    stretch, MAX_STRETCH);
+    self->ticks = (int)ceil(2 * (0.6 + 0.45 * stretch));
     self->span = 2 * ((int64_t)reach + 2 + FILTER_TAIL + (self->moves ? UPSAMPLING_TAIL : 0));
     const int64_t block = max64(longest_block, 1), longest = max64(PIECE, 2 * self->span);
     self->piece = (block - 1) / ((block - 1) / longest + 1) + 1;

@@ -2,8 +2,8 @@
  * sample is an impulse that arrives between the observer's samples. A fine cell gathers the
  * moments of the impulses in it, and their Taylor series gives the spectrum to 1e-7.
  *
- * The sources are sampled twice as fast first, which keeps the sum exact while the Doppler factor
- * stretches time by up to 2.8. All is in double precision: steady loads cancel strongly. */
+ * The sources are first sampled more finely, in ticks, so that the sum over them stays exact while
+ * the Doppler factor stretches time. All is in double precision: steady loads cancel strongly. */
 #include <string.h>
 
 #include "acoustics/propagation.h"
@@ -13,8 +13,9 @@
 enum {
     CELLS = 4, /* per sample */
     MOMENTS = 8,
-    BATCH = 64,    /* half steps handled side by side */
-    GROUP = 16,    /* emitters that go to an observer together */
+    TAPS = 2 * UPSAMPLING_TAIL + 2,
+    BATCH = 32,    /* ticks handled side by side */
+    GROUP = 64,    /* emitters that go to an observer together */
     OBSERVERS = 32 /* whose cells are held at once */
 };
 
@@ -22,7 +23,7 @@ typedef struct {
     double moment[MOMENTS];
 } cell;
 
-/* One emitter over BATCH half steps, in the observers' frame. */
+/* One emitter over BATCH ticks, in the observers' frame. */
 typedef struct {
     double xyz[3][BATCH], load[3][BATCH]; /* L' */
     double far[BATCH], mass[BATCH];       /* beta^2 q' and q */
@@ -31,10 +32,12 @@ typedef struct {
 typedef struct {
     const radiator *radiator;
     int64_t samples, batches, length, parts;
-    double half_band[UPSAMPLING_TAIL];
+    double tick;                      /* in samples */
+    int64_t pairs;                    /* of samples, that the ticks cover */
+    double (*taps)[TAPS];             /* [ticks] */
     double (*rotations)[3][3][BATCH]; /* [batches] */
     double (*origins)[3][BATCH];      /* [batches] */
-    double *padded, *fine;            /* one emitter's terms; fine is [4][batches BATCH] */
+    double *padded, *fine;            /* one emitter's terms; fine is [4][pairs ticks] */
     batch *group;                     /* [batches][GROUP] */
     cell *cells;                      /* [OBSERVERS][length CELLS][parts] */
     double *moments;                  /* [MOMENTS][length CELLS] */
@@ -44,32 +47,44 @@ typedef struct {
 } workspace;
 
 /* A sinc under the window exp(b (sqrt(1 - x^2) - 1)), which is near Kaiser's. */
-static void design_half_band(double taps[UPSAMPLING_TAIL])
+static void design_taps(const workspace *work)
 {
-    double sum = 0;
-    for (int j = 0; j < UPSAMPLING_TAIL; j++) {
-        const double x = (j + 0.5) / UPSAMPLING_TAIL;
-        taps[j] = (j % 2 ? -1 : 1) / x * exp(14.8 * (sqrt(1 - x * x) - 1));
-        sum += 2 * taps[j];
+    for (int phase = 1; phase < work->radiator->ticks; phase++) {
+        double *taps = work->taps[phase], sum = 0;
+        for (int j = 0; j < TAPS; j++) {
+            const double t = j - UPSAMPLING_TAIL - phase * work->tick, x = t / UPSAMPLING_TAIL;
+            const double sinc = fabs(t) < 1e-9 ? M_PI : sin(M_PI * t) / t;
+            taps[j] = fabs(x) < 1 ? sinc * exp(14.8 * (sqrt(1 - x * x) - 1)) : 0;
+            sum += taps[j];
+        }
+        for (int j = 0; j < TAPS; j++)
+            taps[j] /= sum;
     }
-    for (int j = 0; j < UPSAMPLING_TAIL; j++)
-        taps[j] /= sum;
 }
 
-/* Half step h is at sample h / 2 - UPSAMPLING_TAIL. */
+/* Tick h is at sample h tick - UPSAMPLING_TAIL. */
 VECTOR_KERNEL static void upsample(const workspace *work, const float *series, double *fine)
 {
-    double *known = work->padded + UPSAMPLING_TAIL;
+    const int64_t ticks = work->radiator->ticks, pairs = work->pairs;
+    double *even = work->padded, *odd = even + pairs + TAPS, *found = odd + pairs + TAPS;
     for (int64_t i = 0; i < work->samples; i++)
-        known[UPSAMPLING_TAIL + i] = series[i];
+        (i % 2 ? odd : even)[UPSAMPLING_TAIL + i / 2] = series[i];
+    for (int64_t i = 0; i < pairs; i++)
+        fine[i * ticks] = even[i + UPSAMPLING_TAIL / 2];
+    for (int64_t phase = 1; phase < ticks; phase++) {
+        const double *taps = work->taps[phase];
 #pragma omp simd
-    for (int64_t i = 0; i < work->batches * BATCH / 2; i++) {
-        double between = 0;
+        for (int64_t i = 0; i < pairs; i++) {
+            double first = 0, second = 0;
 #pragma GCC unroll 32
-        for (int j = 0; j < UPSAMPLING_TAIL; j++)
-            between += work->half_band[j] * (known[i - j] + known[i + 1 + j]);
-        fine[2 * i] = known[i];
-        fine[2 * i + 1] = between;
+            for (int j = 0; j < TAPS / 2; j++) {
+                first += taps[2 * j] * even[i + j];
+                second += taps[2 * j + 1] * odd[i + j];
+            }
+            found[i] = first + second;
+        }
+        for (int64_t i = 0; i < pairs; i++)
+            fine[i * ticks + phase] = found[i];
     }
 }
 
@@ -78,8 +93,8 @@ static void follow_motion(const workspace *work, double start)
     const radiator *self = work->radiator;
     for (int64_t h = 0; h < work->batches * BATCH; h++) {
         /* The last batch is filled with silence, which must still arrive inside the span. */
-        const double sample =
-            fmin((double)h / 2 - UPSAMPLING_TAIL, (double)(work->samples - 1 + UPSAMPLING_TAIL));
+        const double sample = fmin((double)h * work->tick - UPSAMPLING_TAIL,
+                                   (double)(work->samples - 1 + UPSAMPLING_TAIL));
         const double time = start + sample * self->step;
         double rotation[3][3];
         motion_rotation(&self->motion, time, rotation);
@@ -96,7 +111,7 @@ VECTOR_KERNEL static void place_emitter(const workspace *work, const double xyz[
 {
     const double *M = work->radiator->mach, *origin = work->radiator->motion.origin;
     const double arm[3] = {xyz[0] - origin[0], xyz[1] - origin[1], xyz[2] - origin[2]};
-    const int64_t stride = work->batches * BATCH;
+    const int64_t stride = work->pairs * work->radiator->ticks;
     for (int64_t b = 0; b < work->batches; b++) {
         batch *to = work->group + b * GROUP + member;
         const double *q = work->fine + b * BATCH, *L = q + stride;
@@ -117,60 +132,75 @@ VECTOR_KERNEL static void place_emitter(const workspace *work, const double xyz[
     }
 }
 
-/* The moments of near delta(t - offset) + far delta'(t - offset). */
-INLINE void take_moments(double near, double far, double offset, cell *to)
-{
-    double power = 1;
-    to->moment[0] = near;
-#pragma GCC unroll 8
-    for (int m = 1; m < MOMENTS; m++) {
-        to->moment[m] = (near * offset - m * far) * power;
-        power *= offset;
-    }
-}
+/* A batch as one observer hears it. The weights are of the whole pressure and the thickness noise.
+ */
+typedef struct {
+    double offset[BATCH], near[2][BATCH], far[2][BATCH];
+    int cell[BATCH];
+} impulses;
 
-INLINE void add_cell(cell *restrict to, const cell *restrict from)
-{
-#pragma omp simd
-    for (int m = 0; m < MOMENTS; m++)
-        to->moment[m] += from->moment[m];
-}
-
-INLINE void send_batch(const workspace *work, const batch *from, int64_t observer,
-                       int first_half_step, int parts, cell *restrict cells)
+INLINE void trace_batch(const workspace *work, const batch *from, int64_t observer, int first_tick,
+                        int parts, impulses *restrict to)
 {
     const radiator *self = work->radiator;
     const double *x = self->observer_xyz + 3 * observer, *M = self->mach, beta2 = self->beta2;
     const double per_metre = CELLS / (beta2 * self->sample_length);
     const double first =
-        CELLS * (first_half_step / 2.0 - UPSAMPLING_TAIL - (double)self->lag[observer]);
+        CELLS * (first_tick * work->tick - UPSAMPLING_TAIL - (double)self->lag[observer]);
     const int last = (int)(work->length * CELLS - 1);
-    _Alignas(64) cell whole[BATCH], thickness[BATCH];
-    _Alignas(64) int index[BATCH];
 #pragma omp simd
     for (int h = 0; h < BATCH; h++) {
         const double dx = x[0] - from->xyz[0][h], dy = x[1] - from->xyz[1][h];
         const double dz = x[2] - from->xyz[2][h], along = M[0] * dx + M[1] * dy + M[2] * dz;
-        const double S = sqrt(along * along + beta2 * (dx * dx + dy * dy + dz * dz)), over = 1 / S;
+        const double square = along * along + beta2 * (dx * dx + dy * dy + dz * dz);
+        const double S = sqrt(square), over = S * (1 / square);
         const double load = over * (from->load[0][h] * (along * M[0] + beta2 * dx) +
                                     from->load[1][h] * (along * M[1] + beta2 * dy) +
                                     from->load[2][h] * (along * M[2] + beta2 * dz));
-        const double arrival = first + h * (CELLS / 2.0) + (S - along) * per_metre;
+        const double arrival = first + h * (CELLS * work->tick) + (S - along) * per_metre;
         const int nearest = (int)(arrival + 0.5);
-        index[h] = nearest < 0 ? 0 : nearest > last ? last : nearest;
-        take_moments(load * over * over, (from->far[h] + load) * over * per_metre,
-                     arrival - nearest, whole + h);
+        to->cell[h] = (nearest < 0 ? 0 : nearest > last ? last : nearest) * parts;
+        to->offset[h] = arrival - nearest;
+        to->near[0][h] = load * over * over;
+        to->far[0][h] = (from->far[h] + load) * over * per_metre;
         if (parts == 2) {
             const double q = from->mass[h] * over, upwind = along * over;
-            take_moments(-q * upwind * over, q * (1 - upwind) * per_metre, arrival - nearest,
-                         thickness + h);
+            to->near[1][h] = -q * upwind * over;
+            to->far[1][h] = q * (1 - upwind) * per_metre;
         }
     }
+}
+
+/* Adds the moments of near delta(t - x) + far delta'(t - x), from the powers of x. */
+INLINE void add_impulse(cell *restrict to, const double *restrict powers, double near, double far)
+{
+    static const double order[MOMENTS] = {0, 1, 2, 3, 4, 5, 6, 7};
+#pragma omp simd
+    for (int m = 0; m < MOMENTS; m++)
+        to->moment[m] = to->moment[m] + near * powers[m] - far * (order[m] * powers[m - 1]);
+}
+
+INLINE void send_batch(const workspace *work, const batch *from, int64_t observer, int first_tick,
+                       int parts, cell *restrict cells)
+{
+    _Alignas(64) impulses heard;
+    _Alignas(64) double table[(1 + BATCH) * MOMENTS];
+    double *powers = table + MOMENTS;
+    powers[-1] = 0;
+    trace_batch(work, from, observer, first_tick, parts, &heard);
+#pragma omp simd
     for (int h = 0; h < BATCH; h++) {
-        cell *to = cells + (int64_t)index[h] * parts;
-        add_cell(to, whole + h);
+        const double x = heard.offset[h], x2 = x * x, x4 = x2 * x2;
+        double *p = powers + h * MOMENTS;
+        p[0] = 1, p[1] = x, p[2] = x2, p[3] = x2 * x;
+        p[4] = x4, p[5] = x4 * x, p[6] = x4 * x2, p[7] = x4 * (x2 * x);
+    }
+#pragma GCC unroll 32
+    for (int h = 0; h < BATCH; h++) {
+        cell *to = cells + heard.cell[h];
+        add_impulse(to, powers + h * MOMENTS, heard.near[0][h], heard.far[0][h]);
         if (parts == 2)
-            add_cell(to + 1, thickness + h);
+            add_impulse(to + 1, powers + h * MOMENTS, heard.near[1][h], heard.far[1][h]);
     }
 }
 
@@ -221,7 +251,7 @@ static void radiate(const workspace *work, const emitter_block *emitters, int64_
     for (int64_t e = 0; e < emitters->count; e++) {
         for (int64_t term = 0; term < 4; term++)
             upsample(work, emitters->series + (4 * e + term) * emitters->stride,
-                     work->fine + term * work->batches * BATCH);
+                     work->fine + term * work->pairs * work->radiator->ticks);
         place_emitter(work, emitters->xyz + 3 * e, e % GROUP);
         if (e % GROUP == GROUP - 1 || e + 1 == emitters->count)
             send_group(work, e % GROUP + 1, first, observers);
@@ -236,11 +266,13 @@ static void radiate(const workspace *work, const emitter_block *emitters, int64_
 
 static sonopod_status allocate(workspace *work, pool *memory)
 {
-    const int64_t half_steps = work->batches * BATCH, cells = work->length * CELLS;
+    const int64_t ticks = work->radiator->ticks, cells = work->length * CELLS;
+    work->pairs = work->batches * BATCH / ticks + 1;
+    work->taps = pool_alloc(memory, ticks, sizeof *work->taps);
     work->rotations = pool_alloc(memory, work->batches, sizeof *work->rotations);
     work->origins = pool_alloc(memory, work->batches, sizeof *work->origins);
-    work->padded = NEW(memory, half_steps / 2 + 2 * (int64_t)UPSAMPLING_TAIL + 1, double);
-    work->fine = NEW(memory, 4 * half_steps, double);
+    work->padded = NEW(memory, 3 * (work->pairs + TAPS), double);
+    work->fine = NEW(memory, 4 * work->pairs * ticks, double);
     work->group = NEW(memory, work->batches * GROUP, batch);
     work->cells =
         NEW(memory, min64(OBSERVERS, work->radiator->observers) * work->parts * cells, cell);
@@ -261,17 +293,18 @@ sonopod_status add_moving(const radiator *self, const emitter_block *emitters, i
     workspace work = {.radiator = self,
                       .samples = samples,
                       .parts = output->thickness ? 2 : 1,
-                      .batches = (2 * (samples + 2 * (int64_t)UPSAMPLING_TAIL) - 1) / BATCH + 1,
+                      .tick = 2.0 / self->ticks,
+                      .batches = (samples + 2 * UPSAMPLING_TAIL) * self->ticks / (2 * BATCH) + 1,
                       .length = fft_fast_length(samples + self->span)};
     pool memory = {0};
     const sonopod_status status = allocate(&work, &memory);
     if (!status) {
-        design_half_band(work.half_band);
+        design_taps(&work);
         follow_motion(&work, emitters->time);
-        /* An impulse weighs half a step. */
+
         for (int64_t b = 0; b < work.length / 2; b++)
-            work.gain[b] =
-                radiator_gain((double)b / (double)work.length) / (8 * M_PI * (double)work.length);
+            work.gain[b] = radiator_gain((double)b / (double)work.length) * work.tick /
+                           (4 * M_PI * (double)work.length);
         for (int64_t o = 0; o < self->observers; o += OBSERVERS)
             radiate(&work, emitters, o, min64(OBSERVERS, self->observers - o), output);
     }

@@ -1,6 +1,7 @@
 #include "acoustics/terms.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "acoustics/placement.h"
 #include "acoustics/propagation.h"
@@ -23,9 +24,9 @@ typedef struct {
     int64_t count, pad, stride, blocks;
     int64_t *index;
     double *xyz, *weight;
-    double *offset;         /* [count][4], taken off the terms before they are rounded */
-    float *series;          /* [count][4][stride]; a block's own samples begin at `pad` */
-    float *unpacked;        /* what read_emitters gives */
+    double *offset; /* [count][4], taken off the terms before they are rounded */
+    float *series;  /* [count][4][stride]; a block's own samples begin at `pad` */
+
     double *slabs[READERS]; /* p, U and rho: [5][SLAB faces] */
     double *flux;           /* [SLAB-rounded block], the sum of the mass terms in `series` */
     int64_t first, samples, next_slab;
@@ -149,18 +150,21 @@ static sonopod_status read_slabs(void *context, int64_t reader, int thread)
     }
 }
 
-static sonopod_status weigh_emitters(void *context, int64_t chunk, int thread)
+/* The emitters arrive back to back in `series`, and are weighted and moved apart in place. */
+VECTOR_KERNEL static void spread_emitters(const stream *self)
 {
-    (void)thread;
-    const stream *self = context;
-    for (int64_t c = 4 * CHUNK * chunk; c < 4 * min64(CHUNK * (chunk + 1), self->count); c++) {
-        const float *from = self->unpacked + (4 * self->index[c / 4] + c % 4) * self->samples;
-        float *to = self->series + c * self->stride + self->pad;
+    const int64_t samples = self->samples;
+    for (int64_t e = 0; e < self->count; e++)
+        if (self->index[e] != e)
+            memcpy(self->series + 4 * e * samples, self->series + 4 * self->index[e] * samples,
+                   4 * (size_t)samples * sizeof(float));
+    for (int64_t c = 4 * self->count - 1; c >= 0; c--) {
+        float *to = memmove(self->series + c * self->stride + self->pad, self->series + c * samples,
+                            (size_t)samples * sizeof(float));
         const float weight = (float)self->weight[c / 4], offset = (float)self->offset[c];
-        for (int64_t i = 0; i < self->samples; i++)
-            to[i] = weight * from[i] - offset;
+        for (int64_t i = 0; i < samples; i++)
+            to[i] = weight * to[i] - offset;
     }
-    return SONOPOD_OK;
 }
 
 static sonopod_status load_block(stream *self, int64_t block)
@@ -171,8 +175,9 @@ static sonopod_status load_block(stream *self, int64_t block)
     self->next_slab = 0;
     if (source->emitters == 0)
         return parallel_for(min64(READERS, thread_count()), read_slabs, self);
-    TRY(source->read_emitters(source, self->first, self->samples, self->unpacked));
-    return parallel_for((self->count - 1) / CHUNK + 1, weigh_emitters, self);
+    TRY(source->read_emitters(source, self->first, self->samples, self->series));
+    spread_emitters(self);
+    return SONOPOD_OK;
 }
 
 static sample_view end_view(const stream *self, int64_t first, int64_t count)
@@ -239,6 +244,16 @@ static sonopod_status offset_by_mean(stream *self, pool *memory)
     return SONOPOD_OK;
 }
 
+/* Huge pages save most of the page faults, and the misses of strided access. */
+static void *huge_alloc(pool *memory, int64_t count, size_t size)
+{
+    char *start = pool_alloc(memory, count, size);
+    const size_t page = 1 << 21, skipped = page - (uintptr_t)start % page;
+    if (start && (size_t)count * size > skipped + page)
+        madvise(start + skipped, ((size_t)count * size - skipped) / page * page, MADV_HUGEPAGE);
+    return start;
+}
+
 static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *settings, pool *memory)
 {
     const sonopod_source *source = self->source;
@@ -264,12 +279,12 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     self->pad = FILTER_TAIL + (relative ? 2 * SLAB : 0);
     /* An odd number of cache lines spreads the series over the cache's sets. */
     self->stride = ((block + 2 * self->pad + SLAB - 1) / SLAB | 1) * SLAB;
-    self->series = NEW(memory, 4 * self->count * self->stride, float);
+    self->series = huge_alloc(memory, 4 * (source->emitters ? all : self->count) * self->stride,
+                              sizeof(float));
     self->flux = NEW(memory, block, double);
-    if (source->emitters)
-        self->unpacked = NEW(memory, 4 * all * block, float);
+
     for (int i = 0; !source->emitters && i < min64(READERS, thread_count()); i++)
-        self->slabs[i] = NEW(memory, 5 * SLAB * all, double);
+        self->slabs[i] = huge_alloc(memory, 5 * SLAB * all, sizeof(double));
     TRY(pool_status(memory));
     if (sonopod_surface_moves(surface))
         return SONOPOD_OK;
