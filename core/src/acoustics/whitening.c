@@ -13,10 +13,13 @@
 static double kernel(const double *a, const double *b, wavenumbers range)
 {
     const double d[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]}, square = dot3(d, d);
-    double sum = 0, k = range.highest;
-    for (int j = 0; j < 3; j++, k /= 4)
-        sum += sinc(sqrt((k * k + range.lowest * range.lowest) * square));
-    return sum / 3;
+    const double shares[3] = {1, 0.5, 0.0625}, weights[3] = {0.01, 0.5, 0.5};
+    double sum = 0;
+    for (int j = 0; j < 3; j++) {
+        const double k = shares[j] * range.highest;
+        sum += weights[j] * sinc(sqrt((k * k + range.lowest * range.lowest) * square));
+    }
+    return sum;
 }
 
 sonopod_status whitening_choose(const double *centres, const int64_t *faces, int count,

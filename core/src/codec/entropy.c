@@ -12,7 +12,7 @@ enum {
     SYMBOLS = 24,
     ESCAPE = SYMBOLS - 1,
     PRECISION = 15,
-    LOWEST_OCTAVE = -7,                       /* of the expected magnitude */
+    LOWEST_OCTAVE = -6,                       /* of the expected magnitude */
     PLAIN_CONTEXTS = 4 * (2 - LOWEST_OCTAVE), /* four per octave, up to a magnitude of 4 */
     CONTEXTS = PLAIN_CONTEXTS + 4,            /* above that, low bits are shifted out */
     STATE_LOW = 1 << 16,
@@ -23,18 +23,10 @@ enum {
 static uint16_t starts[CONTEXTS][SYMBOLS + 1];
 static uint8_t guesses[CONTEXTS][GUESSES]; /* the first symbol in each part of the range */
 
-/* The chance that |t| < x, where the mean of |t| is 1. */
+/* The chance that |t| < x, for four degrees of freedom; the mean of |t| is then 1. */
 static double student(double x)
 {
-    const int nu = tune("NU", 6);
-    x *= nu == 4 ? 1 : nu == 6 ? 0.9186 : nu == 8 ? 0.8839 : 0.8496;
-    const double c = nu / (nu + x * x);
-    double sum = 0, term = 1;
-    for (int k = 0; k < nu / 2; k++) {
-        sum += term;
-        term *= c * (2 * k + 1) / (2 * k + 2);
-    }
-    return sum * x / sqrt(nu + x * x);
+    return x * (x * x + 6) / ((x * x + 4) * sqrt(x * x + 4));
 }
 
 /* The scale at which the rounded magnitude has this mean. */
@@ -76,59 +68,58 @@ static void need_tables(void)
     pthread_once(&once, make_tables);
 }
 
+/* Expected magnitudes: an average follows each column down the rows, and gives the next row its
+ * profile. Along the row, a gain follows the ratio to that profile. */
 typedef struct {
-    float above[MAX_CODED_SIDE + 2], profile[MAX_CODED_SIDE], inverse[MAX_CODED_SIDE];
-    float magnitudes[MAX_CODED_SIDE];
-    float slow, recent;
+    float above[MAX_CODED_SIDE + 2]; /* with a zero at each end */
+    float profile[MAX_CODED_SIDE], inverse[MAX_CODED_SIDE], magnitudes[MAX_CODED_SIDE];
 } expectation;
+
+#define DOWN_RATE 0.375F
+#define ALONG_RATE 0.125F
+#define TINY 0x1p-20F /* keeps the averages from becoming subnormal, and slow */
 
 static void expect_start(expectation *self, int columns)
 {
-    for (int i = 0; i < columns + 2; i++)
-        self->above[i] = 0;
+    memset(self->above, 0, (size_t)(columns + 2) * sizeof(float));
 }
 
 static void expect_row(expectation *self, int length)
 {
-    const float side = tune("SIDE", 0.25), prior = tune("PRIOR", 0.06);
-    for (int i = 0; i < length; i++)
-        self->profile[i] = (self->above[i] + self->above[i + 2]) * side +
-                           self->above[i + 1] * (1 - 2 * side) + prior;
-    float mean = self->slow = self->recent = self->above[1] + prior;
-    const float rate = tune("SLOW", 1. / 16), mix = tune("MIX", 0.75);
+    const float *above = self->above;
     for (int i = 0; i < length; i++) {
-        self->inverse[i] = mix * self->profile[i] / mean;
-        mean = mean * (1 - rate) + self->profile[i] * rate;
+        self->profile[i] = (above[i] + above[i + 2]) * 0.125F + above[i + 1] * 0.75F + 0.125F;
+        self->inverse[i] = ALONG_RATE / self->profile[i];
     }
 }
 
 static void expect_next_row(expectation *self, int row, int length, int columns)
 {
-    const float rate = fmaxf(tune("DOWN", 0.125), 1.0F / (float)(row + 1));
+    const float rate = row == 0 ? 1 : DOWN_RATE;
+    for (int i = length; i < columns; i++)
+        self->magnitudes[i] = TINY;
     for (int i = 0; i < columns; i++)
-        self->above[i + 1] = self->above[i + 1] * (1 - rate) +
-                             ((i < length ? self->magnitudes[i] : 0) + 0x1p-20F) * rate;
+        self->above[i + 1] = self->above[i + 1] * (1 - rate) + self->magnitudes[i] * rate;
 }
 
 /* Returns the context, and sets how many low bits go raw. */
-static inline int expect(const expectation *self, int column, int *shift)
+static inline int expect(const expectation *self, float gain, int column, int *shift)
 {
-    const float expected = self->slow * self->inverse[column] +
-                           self->recent * (float)(1 - tune("MIX", 0.75)) +
-                           (float)tune("FLOOR", 0x1p-6);
+    const float expected = gain * self->profile[column] + 1.0F / (1 << -LOWEST_OCTAVE);
     uint32_t word = 0;
     memcpy(&word, &expected, sizeof word);
-    const int level = (int)(word >> 21) - 4 * (127 + LOWEST_OCTAVE);
-    *shift = level < PLAIN_CONTEXTS ? 0 : (int)min64((level - PLAIN_CONTEXTS) / 4 + 1, 28);
-    return level < PLAIN_CONTEXTS ? level : PLAIN_CONTEXTS + level % 4;
+    const int level =
+        (int)min64((word >> 21) - 4 * (127 + LOWEST_OCTAVE), PLAIN_CONTEXTS + 4 * 28 - 1);
+    const int excess = (int)max64(level / 4 - PLAIN_CONTEXTS / 4 + 1, 0);
+    *shift = excess;
+    return level - 4 * (int)max64(excess - 1, 0);
 }
 
-static inline void observe(expectation *self, int column, uint32_t magnitude)
+/* Returns the next gain. */
+static inline float observe(expectation *self, float gain, int column, uint32_t magnitude)
 {
-    const float value = self->magnitudes[column] = (float)magnitude + 0x1p-20F;
-    const float slow = tune("SLOW", 1. / 16), fast = tune("FAST", 0.25);
-    self->slow = self->slow * (1 - slow) + value * slow;
-    self->recent = self->recent * (1 - fast) + value * fast;
+    const float value = self->magnitudes[column] = (float)(int32_t)magnitude + TINY;
+    return gain * (1 - ALONG_RATE) + value * self->inverse[column];
 }
 
 typedef struct {
@@ -153,10 +144,11 @@ static inline void put_bits(writer *out, uint64_t value, int count)
 static void put_row(writer *to, expectation *model, const int32_t *values, int length)
 {
     writer out = *to;
+    float gain = 1;
     expect_row(model, length);
     for (int i = 0; i < length; i++) {
         int shift = 0;
-        const uint16_t *start = starts[expect(model, i, &shift)];
+        const uint16_t *start = starts[expect(model, gain, i, &shift)];
         const uint32_t magnitude = (uint32_t)abs(values[i]), high = magnitude >> shift;
         const uint32_t symbol = high < ESCAPE ? high : ESCAPE;
         out.symbols[out.count++] =
@@ -168,7 +160,7 @@ static void put_row(writer *to, expectation *model, const int32_t *values, int l
         }
         put_bits(&out, (magnitude - (high << shift)) | (uint32_t)(values[i] < 0) << shift,
                  shift + (magnitude != 0));
-        observe(model, i, magnitude);
+        gain = observe(model, gain, i, magnitude);
     }
     *to = out;
 }
@@ -256,10 +248,11 @@ static inline uint32_t get_bits(reader *in, int count)
 static void get_row(reader *from, expectation *model, int32_t *values, int length)
 {
     reader in = *from;
+    float gain = 1;
     expect_row(model, length);
     for (int i = 0; i < length; i++) {
         int shift = 0;
-        const int context = expect(model, i, &shift);
+        const int context = expect(model, gain, i, &shift);
         const uint16_t *start = starts[context];
         const uint32_t slot = in.state % (1 << PRECISION);
         uint32_t high = guesses[context][slot / ((1 << PRECISION) / GUESSES)];
@@ -277,7 +270,7 @@ static void get_row(reader *from, expectation *model, int32_t *values, int lengt
         const uint32_t magnitude = (high << shift | get_bits(&in, shift)) & INT32_MAX;
         const int32_t negative = (int32_t)get_bits(&in, magnitude != 0);
         values[i] = ((int32_t)magnitude ^ -negative) + negative;
-        observe(model, i, magnitude);
+        gain = observe(model, gain, i, magnitude);
     }
     *from = in;
 }

@@ -60,7 +60,7 @@ round_row(const float *row, int bins, const float *inverse, float *scaled, float
 {
     enum { REACH = 4 };
     float size[MAX_CODED_SIDE + 2 * REACH];
-    const float top = tune("DZTOP", 1.0), low = tune("DZLOW", 0.56), slope = tune("DZSLOPE", 0.15);
+    const float top = 1.1F, low = 0.58F, slope = 0.125F;
     for (int b = 0; b < REACH; b++)
         size[b] = size[REACH + bins + b] = 0;
 #pragma omp simd

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TILE_FACES = 128, MAX_TEXT = 4096 };
+enum { MAX_TEXT = 4096 };
 
 int is_whitened(const layout *self)
 {
@@ -72,6 +72,14 @@ static sonopod_status set_geometry(pool *memory, const float *stored, layout *se
     return sonopod_surface_validate(&self->surface);
 }
 
+static double total_area(const sonopod_surface *surface)
+{
+    double total = 0;
+    for (int64_t i = 0; i < surface->faces; i++)
+        total += face_area(surface, i);
+    return total;
+}
+
 static sonopod_status set_tiles(pool *memory, const int32_t *tile_of, layout *self)
 {
     const int64_t faces = self->surface.faces;
@@ -79,9 +87,7 @@ static sonopod_status set_tiles(pool *memory, const int32_t *tile_of, layout *se
     self->weights = NEW(memory, faces, float);
     self->emitters = NEW(memory, self->tiles.count, whitening);
     TRY(pool_status(memory));
-    double total = 0;
-    for (int64_t i = 0; i < faces; i++)
-        total += face_area(&self->surface, i);
+    const double total = total_area(&self->surface);
     for (int64_t i = 0; i < faces; i++) {
         const double share =
             face_area(&self->surface, self->tiles.faces[i]) * (double)faces / total;
@@ -92,6 +98,15 @@ static sonopod_status set_tiles(pool *memory, const int32_t *tile_of, layout *se
     return SONOPOD_OK;
 }
 
+/* Large tiles share more modes, but their bases cost more. They pay where the faces are well below
+ * the wavelength, because few of them then become equivalent sources. */
+static int64_t faces_per_tile(const layout *self)
+{
+    const double spacing = sqrt(total_area(&self->surface) / (double)self->surface.faces);
+    return is_whitened(self) && self->range.highest * spacing < 1 ? MAX_TILE_FACES
+                                                                  : MAX_TILE_FACES / 2;
+}
+
 sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, layout *self)
 {
     TRY(surface_copy(memory, surface, &self->surface));
@@ -100,7 +115,7 @@ sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, 
     TRY(pool_status(memory));
     round_geometry(surface, self->middle, stored);
     TRY(set_geometry(memory, stored, self));
-    TRY(tiles_bisect(&self->surface, tune("TILE", TILE_FACES), tile_of));
+    TRY(tiles_bisect(&self->surface, faces_per_tile(self), tile_of));
     return set_tiles(memory, tile_of, self);
 }
 

@@ -55,7 +55,8 @@ int has_reference(const layout *self, int stream);
 /* Samples that sound needs to cross the radius. */
 int64_t sound_reach(const layout *shape);
 
-/* Copies and rounds the surface, and cuts it into tiles. Needs `middle`. */
+/* Copies and rounds the surface, and cuts it into tiles. Needs the members before
+ * `surface`, and `range`. */
 sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, layout *self);
 
 /* The layout record is this, then each tile's pivots as a block if is_whitened. */

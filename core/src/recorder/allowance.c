@@ -36,11 +36,17 @@ static void latest_spectra(hearing *self, periodogram *analysis)
                         self->density + s * self->stride);
 }
 
-/* The loudest band that leaks into this one when a quarter of the record is analysed. */
+static double quarter_resolution(const hearing *self)
+{
+    return 1 / fmin((double)self->record / 4, BAND_LENGTH);
+}
+
+/* The loudest band that leaks into this one when a quarter of the record is analysed. What is left
+ * of the mean leaks too, at any level. */
 static double nearby(const hearing *self, const band_set *bands, const double *levels, int band)
 {
-    const double lobe = 4 / fmin((double)self->record / 4, BAND_LENGTH);
-    double loudest = 0;
+    const double lobe = 8 * quarter_resolution(self);
+    double loudest = bands->edges[band] < lobe ? INFINITY : 0;
     for (int i = 0; i < bands->count; i++)
         if (bands->edges[i] < bands->edges[band + 1] + lobe &&
             bands->edges[i + 1] > bands->edges[band] - lobe)
@@ -71,8 +77,8 @@ static void limit_by_bands(hearing *self, double *allowed)
             loudest = fmax(loudest, mean[i]);
     }
     const double wander =
-        pow(shape->tolerance / (8.686 * tune("Z", 3)), 2) * fmin((double)self->record, 2048) / 2.8;
-    const double shift = tune("SHIFT", 0.4) * fmin(shape->tolerance, 0.3) / 4.343;
+        pow(shape->tolerance / (8.686 * tune("Z", 2)), 2) * fmin((double)self->record, 2048) / 2.8;
+    const double shift = tune("SHIFT", 0.5) * fmin(shape->tolerance, 0.3) / 4.343;
     for (int i = 0; i < bands.count; i++) {
         const double width = 2 * (bands.edges[i + 1] - bands.edges[i]),
                      counts = 1e-6 * loudest * self->lull;
@@ -112,7 +118,7 @@ static void limit_by_lines(hearing *self, double *allowed)
             risk[i] +=
                 1 / (lift * (self->density[s * self->stride + i] + 1e-2 * mean[i]) * SENTINELS);
         }
-    const double share = tune("LINES", 5e-4) * pow(fmin(self->shape->tolerance / 0.1, 1), 2);
+    const double share = tune("LINES", 1.1e-3) * pow(fmin(self->shape->tolerance / 0.1, 1), 2);
     const double spread = fmax(2.5, padded / self->bins);
     for (int b = 0; b < self->bins; b++) {
         const double centre = fmin(bin_frequency(self, b), top) * padded;
@@ -203,10 +209,11 @@ static void allow(hearing *self, double *allowed)
     limit_by_bands(self, allowed);
     limit_by_lines(self, allowed);
     /* Short analyses hear a little past fmax, so the allowance opens gradually there. */
-    const double top = self->shape->fmax * self->shape->step + 1.0 / self->bins;
+    const double top =
+        self->shape->fmax * self->shape->step + 1.0 / self->bins + 1.5 * quarter_resolution(self);
     for (int b = 0; b < self->bins; b++)
-        allowed[b] *=
-            pow(10, fmin(fmax(bin_frequency(self, b) / top - 1, 0) * 30, tune("OPEN", 2.5)));
+        allowed[b] *= lulls[b] * pow(10, fmin(fmax(bin_frequency(self, b) / top - 1, 0) * 30,
+                                              tune("OPEN", 2.5)));
     /* The window's side lobes carry a coefficient's error further, 12 dB less with each bin. */
     for (int b = 1; b < self->bins; b++)
         allowed[b] = fmin(allowed[b], 16 * allowed[b - 1]);

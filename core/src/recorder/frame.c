@@ -34,7 +34,8 @@ typedef struct {
     double *sums; /* [tiles][bins] */
 } pass;
 
-VECTOR_KERNEL static void add_squares(const float *rows, int64_t count, int bins, double *restrict sums)
+VECTOR_KERNEL static void add_squares(const float *rows, int64_t count, int bins,
+                                      double *restrict sums)
 {
     for (int64_t i = 0; i < count; i++)
         for (int b = 0; b < bins; b++)
@@ -94,7 +95,8 @@ sonopod_status frame_open(stream *owner, const float *rows, window span, frame *
     for (int b = 0; b < self->bins; b++)
         energy += power[b];
     /* The first bound is the rounding of the samples; the second keeps the integers within 2^31. */
-    const double rounding = 2e-8 * sqrt(energy / ((double)owner->shape->surface.faces * self->bins));
+    const double rounding =
+        tune("FIN", 2e-9) * sqrt(energy / ((double)owner->shape->surface.faces * self->bins));
     for (int b = 0; b < self->bins; b++)
         self->finest[b] = fmax(rounding, 0x1p-25 * sqrt(power[b]));
     return SONOPOD_OK;

@@ -9,7 +9,7 @@ static void fold_init(fold *self, int radius)
      * than with Kaiser's bump, which ends in a step. */
     double below[MAX_WINDOW / 2], sum = 0;
     for (int j = radius - 1; j >= 0; j--)
-        below[j] = sum += pow(1 - pow((j + 1.0) / (radius + 0.5), 2), tune("POWER", 5));
+        below[j] = sum += pow(1 - pow((j + 1.0) / (radius + 0.5), 2), 3);
     self->radius = radius;
     for (int j = 0; j < radius; j++) {
         const double share = below[j] / (2 * sum + 1);
