@@ -26,7 +26,7 @@ def write_record(path, faces, samples, waves=3000):
     omega[:10], strength[:10] = 2 * np.pi * 200 * np.arange(1, 11), 20 / np.arange(1, 11)
     shapes = np.exp(1j * (wavevectors @ normals.T).astype("f4"))
     with h5py.File(path, "w") as file:
-        file.attrs.update(c0=C0, rho0=1.2, p0=0.0)
+        file.attrs.update(c0=C0, rho0=1.2, p0=0.0, solid=1)
         file["time"], file["centres"] = STEP * np.arange(samples), 0.2 * normals
         file["areas"] = normals * 4 * np.pi * 0.2**2 / faces
         p, phase = file.create_dataset("p", (samples, faces), "f4"), 7 * rng.random(waves)
