@@ -2,17 +2,13 @@
  * subspace iteration, whose cost is linear in both sides. */
 #include "modal/svd.h"
 
-#include <cblas.h>
 #include <math.h>
-#include <string.h>
 
 #include "modal/dense.h"
+#include "modal/subspace.h"
 #include "modal/truncation.h"
 
-enum { SLAB_SAMPLES = 1024, FIRST_GUESS = 32, ROUGH_PASSES = 2, MOST_PASSES = 30 };
-/* Whitening magnifies the rounding of rows that depend on others by up to 1 / sqrt(RIDGE), so a
- * Ritz value under TRUSTED times the first may be rounding. */
-static const double RIDGE = 1e-8, TRUSTED = 1e-5;
+enum { SLAB_SAMPLES = 1024, FIRST_GUESS = 32 };
 
 static sonopod_singular_values spectrum_of(const snapshots *X, double *squares, int64_t count)
 {
@@ -100,84 +96,6 @@ static sonopod_status svd_by_gram(snapshots *X, sonopod_truncation truncation, s
     return SONOPOD_OK;
 }
 
-/* After a pass, `mix` turns `shapes` into the left Ritz vectors. */
-typedef struct {
-    int64_t width;
-    float *trial, *series; /* [width][samples] */
-    float *shapes;         /* [width][rows] */
-    double *mix;           /* [width][width] */
-    double *squares;       /* [width], of the singular values */
-} subspace;
-
-static void fill_at_random(float *values, int64_t count)
-{
-    uint64_t state = 1;
-    for (int64_t i = 0; i < count; i++) {
-        state = state * 6364136223846793005U + 1442695040888963407U;
-        values[i] = (float)((double)(state >> 11) * 0x1p-52 - 1);
-    }
-}
-
-/* One pass over X, and the SVD of X projected on the shapes that it gives. */
-static sonopod_status take_pass(snapshots *X, subspace *space, pool *scratch)
-{
-    const int64_t width = space->width;
-    const int n = (int)width;
-    double *white = NEW(scratch, width * width, double),
-           *gram = NEW(scratch, width * width, double);
-    TRY(pool_status(scratch));
-    TRY(snapshots_multiply(X, "modes", width, space->trial, space->shapes, space->series));
-    TRY(row_gram(space->shapes, width, X->rows, white));
-    TRY(whitener(white, width, RIDGE));
-    TRY(mix_rows(white, width, space->series, width, X->samples));
-    TRY(row_gram(space->series, width, X->samples, gram));
-    eigenproblem problem;
-    double *rotation = NULL;
-    TRY(eigen_values(scratch, gram, width, &problem));
-    TRY(eigen_vectors(scratch, &problem, width, &rotation));
-    memcpy(space->squares, problem.values, (size_t)width * sizeof(double));
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, rotation, n, white, n, 0,
-                space->mix, n);
-    return mix_rows(rotation, width, space->series, width, X->samples);
-}
-
-static double shift_of(const subspace *space)
-{
-    const double least = space->squares[space->width - 1];
-    return least > TRUSTED * space->squares[0] ? least / 2 : 0;
-}
-
-/* Iterate with X^T X - shift, which centres the unwanted eigenvalues on zero (Feng and others
- * 2024). The Ritz values never exceed the true ones, so half the least is safe. */
-static sonopod_status renew_trial(const snapshots *X, subspace *space, pool *scratch)
-{
-    const int64_t width = space->width;
-    const float shift = (float)shift_of(space);
-    double *white = NEW(scratch, width * width, double);
-    TRY(pool_status(scratch));
-    TRY(mix_rows(space->mix, width, space->trial, width, X->samples));
-    for (int64_t i = 0; i < width * X->samples; i++)
-        space->trial[i] = space->series[i] - shift * space->trial[i];
-    TRY(row_gram(space->trial, width, X->samples, white));
-    TRY(whitener(white, width, RIDGE));
-    return mix_rows(white, width, space->trial, width, X->samples);
-}
-
-/* Whether each sigma is within about 0.05%, or those under 1% of the first within 0.05% of that.
- * A pass shrinks the error by the square of the shifted eigenvalues' ratio. */
-static int has_converged(const subspace *space, const double *before, int64_t wanted)
-{
-    const double *now = space->squares, shift = shift_of(space);
-    for (int64_t i = 0; i < wanted && now[i] > 2 * shift; i++) {
-        const double rate = pow(shift / (now[i] - shift), 2);
-        const double change = sqrt(now[i]) - sqrt(fmax(before[i], 0));
-        const double allowed = 5e-4 * fmax(sqrt(now[i]), 0.01 * sqrt(now[0]));
-        if (change * fmin(fmax(2 * rate / (1 - rate), 0.05), 4) > allowed)
-            return 0;
-    }
-    return 1;
-}
-
 static int64_t width_for(int64_t wanted, svd_effort effort)
 {
     return wanted + 16 + (effort == SVD_ROUGH ? 0 : wanted / 3);
@@ -186,37 +104,18 @@ static int64_t width_for(int64_t wanted, svd_effort effort)
 /* Leaves the rank at -1 if `wanted` values do not decide it. */
 static sonopod_status svd_by_iteration(snapshots *X, sonopod_truncation truncation,
                                        svd_effort effort, int64_t wanted, pool *memory,
-                                       pool *scratch, snapshot_svd *svd)
+                                       snapshot_svd *svd)
 {
-    const int64_t width = width_for(wanted, effort);
-    subspace space = {width,
-                      NEW(scratch, width * X->samples, float),
-                      NEW(memory, width * X->samples, float),
-                      NEW(memory, width * X->rows, float),
-                      NEW(scratch, width * width, double),
-                      NEW(memory, width, double)};
-    double *before = NEW(scratch, width, double);
-    TRY(pool_status(memory));
-    TRY(pool_status(scratch));
-    fill_at_random(space.trial, width * X->samples);
-    for (int pass = 1, done = 0; !done; pass++) {
-        pool brief = {0};
-        memcpy(before, space.squares, (size_t)width * sizeof(double));
-        sonopod_status status = pass > 1 ? renew_trial(X, &space, &brief) : SONOPOD_OK;
-        if (!status)
-            status = take_pass(X, &space, &brief);
-        pool_free(&brief);
-        TRY(status);
-        done = pass == (effort == SVD_ROUGH ? ROUGH_PASSES : MOST_PASSES) ||
-               (pass > 1 && has_converged(&space, before, wanted));
-    }
+    subspace space;
+    TRY(subspace_iterate(X, width_for(wanted, effort), effort == SVD_ROUGH ? 0 : wanted, memory,
+                         &space));
     *svd =
         (snapshot_svd){spectrum_of(X, space.squares, wanted), {-1, 0}, space.shapes, space.series};
     if (truncation_rank(&svd->spectrum, truncation) < 0)
         return SONOPOD_OK;
     TRY(sonopod_choose_rank(&svd->spectrum, truncation, &svd->chosen));
-    return mix_rows(space.mix, effort == SVD_ROUGH ? 0 : svd->chosen.rank, space.shapes, width,
-                    X->rows);
+    return mix_rows(space.mix, effort == SVD_ROUGH ? 0 : svd->chosen.rank, space.shapes,
+                    space.width, X->rows);
 }
 
 /* Costs per value of X, in single-precision operations; decoding takes about 400. */
@@ -225,7 +124,7 @@ static int gram_is_cheaper(const snapshots *X, int64_t wanted, svd_effort effort
     const double size = (double)min64(X->rows, X->samples);
     const double longer = (double)max64(X->rows, X->samples),
                  width = (double)width_for(wanted, effort);
-    const double passes = effort == SVD_ROUGH ? ROUGH_PASSES : 4;
+    const double passes = effort == SVD_ROUGH ? 2 : 3;
     return width >= size || (size <= SONOPOD_MAX_SPECTRUM &&
                              size * (2 + 8 * size / longer) + 400 < passes * (4 * width + 400));
 }
@@ -242,7 +141,7 @@ sonopod_status snapshots_svd(snapshots *X, sonopod_truncation truncation, svd_ef
             whole || gram_is_cheaper(X, wanted, effort)
                 ? svd_by_gram(X, truncation, effort, memory, &scratch, svd)
                 : svd_by_iteration(X, truncation, is_fixed ? effort : SVD_CONVERGED, wanted, memory,
-                                   &scratch, svd);
+                                   svd);
         pool_free(&scratch);
         if (status || svd->chosen.rank >= 0)
             return status;
