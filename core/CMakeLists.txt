@@ -39,6 +39,7 @@ install(TARGETS sonopod)
 install(DIRECTORY include/ TYPE INCLUDE)
 
 add_subdirectory(cli)
+add_subdirectory(python)
 if(SONOPOD_TESTS)
   enable_testing()
   add_subdirectory(../tests/unit unit)

@@ -1,0 +1,40 @@
+"""Far-field noise, POD and DMD from a model recorded inside a CFD run. Units are SI."""
+from ctypes import c_char_p
+
+from . import _c
+from ._c import Error, FileError, InputError, OutOfMemory
+from .modal import Dmd, Expansion, Misfit, Pod, Spod
+from .recorder import Recorder
+from .sound import Sound
+from .source import Model, Reduced, Source
+from .surface import Medium, Motion, Surface
+
+__all__ = [
+    "Dmd",
+    "Error",
+    "Expansion",
+    "FileError",
+    "InputError",
+    "Medium",
+    "Misfit",
+    "Model",
+    "Motion",
+    "OutOfMemory",
+    "Pod",
+    "Recorder",
+    "Reduced",
+    "Sound",
+    "Source",
+    "Spod",
+    "Surface",
+    "set_threads",
+]
+__version__: str = _c.call("version", returns=c_char_p).decode()
+
+
+def set_threads(count: int) -> None:
+    """Threads for later calls. The default, 0, is one per core."""
+    _c.call("set_threads", min(count, 1024))
+
+
+set_threads(0)

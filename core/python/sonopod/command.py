@@ -1,0 +1,70 @@
+"""What the commands written in Python share."""
+import argparse
+import importlib
+import math
+import sys
+
+from . import Error, set_threads
+
+
+def note(message: str) -> None:
+    print(f"{sys.argv[0]}: {message}", file=sys.stderr)
+
+
+def number(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise ValueError(text)
+    return value
+
+
+def positive(text: str) -> float:
+    if (value := number(text)) <= 0:
+        raise argparse.ArgumentTypeError(f"must be positive, not {text}")
+    return value
+
+
+def count(text: str) -> int:
+    positive(text)
+    return int(text)
+
+
+def vector(text: str) -> tuple[float, float, float]:
+    x, y, z = map(number, text.split(","))
+    return x, y, z
+
+
+def new_parser(description: str | None, given: str, made: str) -> argparse.ArgumentParser:
+    """With the input, -o, --start, --end and --threads."""
+    parser = argparse.ArgumentParser(
+        sys.argv[0], description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("input", metavar=given)
+    add("-o", "--output", metavar=made, required=True, help="where to write the result")
+    add("--start", metavar="T", type=number, default=-math.inf, help="leave out earlier samples")
+    add("--end", metavar="T", type=number, default=math.inf, help="leave out later samples")
+    add("--threads", metavar="N", type=count, default=0, help="default: one per core")
+    return parser
+
+
+def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """A value may start with a minus sign, as in --observer -1,0,2."""
+    words: list[str] = []
+    for word in sys.argv[1:]:
+        if words and words[-1].startswith("--") and word[:1] == "-" and word[1:2] in "0123456789.":
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    options = parser.parse_args(words)
+    set_threads(options.threads)
+    return options
+
+
+def main(module: str) -> None:
+    """Runs main() of a module of this package, and turns a failure into a message and status 1."""
+    try:
+        importlib.import_module(f"sonopod.{module}").main()
+    except (Error, OSError) as error:
+        sys.exit(f"{sys.argv[0]}: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,52 @@
+"""Matplotlib figures without a display, and values drawn on the surface."""
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection, EllipseCollection, PolyCollection
+from matplotlib.figure import Figure
+
+from ._c import Array
+from .surface import Surface
+
+# Told apart with any colour vision.
+COLOURS = ("#000000", "#0072b2", "#e69f00", "#cc79a7", "#009e73", "#56b4e9", "#d55e00")
+
+
+def new_figure(rows: int, columns: int, width: float, height: float) -> tuple[Figure, Array]:
+    """A figure in inches, and its axes [rows, columns]. Dollar signs in its text stay text."""
+    rcParams.update({"font.size": 9, "lines.linewidth": 1, "text.parse_math": False})
+    figure = Figure((width, height), dpi=130, layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False)
+
+
+def draw_surface(
+    axes: Axes,
+    surface: Surface,
+    values: Array,
+    limits: tuple[float, float] | None = None,
+    colours: str = "viridis",
+    view: tuple[float, float, float] = (0.7, -0.45, -0.55),
+) -> Collection:
+    """Colours each face by its value, as seen from the direction `view` with z upwards."""
+    toward = np.divide(view, np.linalg.norm(view))
+    right = np.cross((0, 0, 1) if abs(toward[2]) < 0.99 else (0, 1, 0), toward)
+    screen = np.array([right, np.cross(toward, right)]).T / np.linalg.norm(right)
+    order = np.argsort(surface.centres @ toward)
+    if surface.points is None or surface.face_offsets is None:
+        outline = surface.centres[order] @ screen
+        sizes = 1.4 * np.linalg.norm(surface.areas[order], axis=1) ** 0.5
+        faces = EllipseCollection(
+            sizes, sizes, 0, units="xy", offsets=outline, offset_transform=axes.transData
+        )
+    else:
+        outline = surface.points @ screen
+        polygons = np.split(outline[surface.face_vertices], surface.face_offsets[1:-1])
+        faces = PolyCollection([polygons[face] for face in order], antialiased=False)
+    faces.set(array=values[order], cmap=colours, linewidth=0, rasterized=True)
+    if limits:
+        faces.set_clim(*limits)
+    axes.add_collection(faces)
+    axes.update_datalim(outline)
+    axes.autoscale_view()
+    axes.set(aspect="equal", xticks=[], yticks=[], frame_on=False)
+    return faces

@@ -1,0 +1,64 @@
+"""Building a model from NumPy snapshots."""
+import os
+import weakref
+from ctypes import byref, c_double, c_void_p
+from pathlib import Path
+from typing import Sequence
+
+from numpy.typing import ArrayLike
+
+from . import _c
+from .surface import Medium, Surface
+
+
+class Recorder:
+    """Writes a model to a new or empty folder. As a context manager, it saves on leaving.
+
+    `step` is the time step, or the longest one. `fmax` defaults to 0.4 / step, `tolerance` to 0.1
+    dB in the far field, and `field_tolerance` to a relative error of 0.01.
+    """
+
+    def __init__(
+        self,
+        folder: _c.FilePath,
+        surface: Surface,
+        medium: Medium,
+        step: float,
+        *,
+        fmax: float | None = None,
+        tolerance: float | None = None,
+        field_tolerance: float | None = None,
+        fields: Sequence[str] = _c.FIELDS,
+    ) -> None:
+        if Path(folder).is_dir() and any(Path(folder).iterdir()):
+            raise _c.FileError(f"{folder} is not empty, and a model is never overwritten")
+        settings = _c.call("default_settings", returns=_c.settings)
+        given = dict(step=step, fmax=fmax, tolerance=tolerance, field_tolerance=field_tolerance)
+        for name, value in given.items():
+            if value is not None:
+                setattr(settings, name, value)
+        settings.fields = sum({1 << _c.choice("a field", name, _c.FIELDS) for name in fields})
+        self._faces = len(surface.centres)
+        setting = byref(surface.to_c()), byref(medium.to_c()), byref(settings)
+        self._handle = _c.create(c_void_p, "recorder_create", os.fsencode(folder), *setting, None)
+        weakref.finalize(self, _c.call, "recorder_destroy", self._handle)
+
+    def push(
+        self, time: float, p: ArrayLike, U: ArrayLike | None = None, rho: ArrayLike | None = None
+    ) -> None:
+        """Absolute p [faces] in Pa, U [faces, 3] (optional on a wall) and rho [faces]."""
+        fields = [
+            None if values is None else _c.array(name, values, (self._faces, *tail))
+            for name, values, tail in [("p", p, ()), ("rho", rho, ()), ("U", U, (3,))]
+        ]
+        _c.run("recorder_push", self._handle, c_double(time), *map(_c.pointer, fields))
+
+    def save(self) -> None:
+        """Makes the model on disk whole up to the latest sample. Recording can go on."""
+        _c.run("recorder_save", self._handle, None)
+
+    def __enter__(self) -> "Recorder":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.save()

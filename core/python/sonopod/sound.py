@@ -1,0 +1,89 @@
+"""The far field and its spectra."""
+import os
+import weakref
+from ctypes import byref, c_double, c_int64
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _c
+from ._c import Array
+
+Window = Literal["hann", "hamming", "blackman-harris", "flat-top", "rectangular"]
+_WINDOWS = ("hann", "hamming", "blackman-harris", "flat-top", "rectangular")
+
+
+def _settings(resolution: float | None, window: Window, overlap: float) -> Any:
+    if not 0 <= overlap < 1:
+        raise _c.InputError(f"the overlap is from 0 to below 1, not {overlap}")
+    return _c.spectrum_settings(resolution or 0, _c.choice("window", window, _WINDOWS), 1 - overlap)
+
+
+class Sound:
+    """What observers hear. Pressures are [observer, time] in Pa, without their mean, and NaN where
+    an observer has not yet, or no longer, heard the whole surface."""
+
+    def __init__(self, handle: Any) -> None:
+        weakref.finalize(self, _c.call, "sound_destroy", handle)
+        self._handle = handle
+        sound = handle.contents
+        self._signals = sound.signals[: sound.observers]
+        self._first = min(signal.first for signal in self._signals)
+        end = max(signal.first + signal.samples for signal in self._signals)
+        self.names: list[str] = [signal.observer.name.decode() for signal in self._signals]
+        self.step: float = sound.step
+        self.fmax: float = sound.fmax
+        self.time: Array = sound.start + np.arange(self._first, end) * sound.step
+
+    def _gather(self, part: str) -> Array:
+        values = np.full((len(self.names), len(self.time)), np.nan)
+        for row, signal in zip(values, self._signals):
+            first = signal.first - self._first
+            row[first : first + signal.samples] = _c.copy(getattr(signal, part), signal.samples)
+        return values
+
+    @cached_property
+    def pressure(self) -> Array:
+        return self._gather("pressure")
+
+    @cached_property
+    def thickness(self) -> Array:
+        return self._gather("thickness")
+
+    @cached_property
+    def loading(self) -> Array:
+        return self._gather("loading")
+
+    def psd(
+        self, resolution: float | None = None, window: Window = "hann", overlap: float = 0.5
+    ) -> tuple[Array, Array]:
+        """Frequencies up to fmax, and Welch's density [observer, frequency] in Pa^2/Hz."""
+        settings, step = byref(_settings(resolution, window, overlap)), c_double(self.step)
+        shortest = c_int64(min(signal.samples for signal in self._signals))
+        length = _c.create(c_int64, "welch_length", settings, shortest, step)
+        frequency = np.arange(length.value // 2 + 1) / (length.value * self.step)
+        density = np.zeros((len(self.names), len(frequency)))
+        for row, signal in zip(density, self._signals):
+            samples = c_int64(signal.samples)
+            _c.run("welch", settings, signal.pressure, samples, step, length, _c.pointer(row))
+        kept = frequency <= self.fmax * (1 + 1e-9)
+        return frequency[kept], density[:, kept]
+
+    def band_error(self, reference: "Sound") -> float:
+        """The worst third-octave difference from another sound at the same observers, in dB."""
+        return _c.create(c_double, "sound_band_error", self._handle, reference._handle).value
+
+    def write(
+        self,
+        folder: _c.FilePath,
+        resolution: float | None = None,
+        window: Window = "hann",
+        overlap: float = 0.5,
+        rpm: float = 0,
+        blades: int = 0,
+    ) -> None:
+        """The tables of `sonopod fwh`: pressures, spectra, third octaves, levels and harmonics."""
+        settings = _settings(resolution, window, overlap)
+        settings.rpm, settings.blades = rpm, blades
+        _c.run("sound_write", self._handle, byref(settings), os.fsencode(folder))

@@ -1,0 +1,218 @@
+"""Sources of samples: a model, some of its zones, or its truncated POD or DMD."""
+import os
+import weakref
+from ctypes import POINTER, byref, c_double, c_int64, c_void_p
+from typing import Any, Callable, Literal, Mapping, Sequence, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _c
+from ._c import Array
+from .modal import Dmd, Expansion, Misfit, Pod, Rank, Spod, truncation, variable_number
+from .sound import Sound
+from .surface import Medium, Surface, Vector
+
+Zones = Sequence[str] | Mapping[str, float]
+Amplitudes = Literal["fitted", "first"]
+Result = TypeVar("Result")
+
+_SOURCE = POINTER(_c.source)
+
+
+def _release(name: str, handle: Any, needed: object) -> None:
+    """`needed` is what must outlive the handle."""
+    _c.call(name, handle)
+
+
+def _close_model(model: Any, source: Any) -> None:
+    _c.call("source_close", source)
+    _c.call("model_close", model)
+
+
+def _dmd_settings(
+    rank: Rank, delays: int | None, forward_backward: bool, amplitudes: Amplitudes, forecast: float
+) -> Any:
+    first = _c.choice("amplitudes", amplitudes, ("fitted", "first"))
+    return byref(_c.dmd_settings(truncation(rank), delays or 0, forward_backward, first, forecast))
+
+
+class Source:
+    """Surface fields at equally spaced times, decoded on demand. One thread may use it at a time.
+
+    A variable is "p", "U", "rho", "magU", "dpdt" or "dUdt".
+    """
+
+    def __init__(self, handle: Any) -> None:
+        view = handle.contents
+        self._handle = handle
+        self.surface = Surface.from_c(view.surface.contents)
+        self.medium = Medium(
+            view.medium.c0, view.medium.rho0, view.medium.p0, tuple(view.medium.U0)
+        )
+        self.time: Array = view.start + view.step * np.arange(view.samples)
+        self.step: float = view.step
+        self.fmax: float = view.fmax
+        self.fields = tuple(name for i, name in enumerate(_c.FIELDS) if view.fields >> i & 1)
+
+    def _derive(self, name: str, *arguments: Any) -> "Source":
+        handle = _c.create(_SOURCE, name, self._handle, *arguments)
+        derived = Source(handle)
+        weakref.finalize(derived, _release, "source_close", handle, self)
+        return derived
+
+    def _weights(self, zones: Zones) -> Any:
+        names = tuple(self.surface.zone_names)
+        weights = np.zeros(len(names))
+        for name in [zones] if isinstance(zones, str) else zones:
+            weight = zones[name] if isinstance(zones, Mapping) else 1
+            weights[_c.choice("a zone", name, names)] = weight
+        return _c.pointer(weights)
+
+    def _analyse(
+        self, kind: str, variable: str, take: Callable[[Any], Result], *arguments: Any
+    ) -> Result:
+        number = variable_number(variable)
+        handle = _c.create(
+            POINTER(_c.STRUCTS[kind]), f"{kind}_create", self._handle, number, *arguments
+        )
+        try:
+            return take(handle.contents)
+        finally:
+            _c.call(f"{kind}_destroy", handle)
+
+    def zones(self, zones: Zones) -> "Source":
+        """These zones alone, by name, or with a weight on their area."""
+        return self._derive("source_zones", self._weights(zones))
+
+    def reconstruct(
+        self, field: str, times: ArrayLike | None = None, derivative: bool = False
+    ) -> Array:
+        """p, U or rho [time, face(, 3)] or its derivative, at the samples or at rising times."""
+        number, source = _c.choice("the field", field, _c.FIELDS), self
+        if times is not None or derivative:
+            chosen = None if times is None else _c.array("times", times, (-1,))
+            count = c_int64(0 if chosen is None else len(chosen))
+            source = self._derive("source_at", _c.pointer(chosen), count, int(derivative))
+        shape = len(source.time), len(self.surface.centres)
+        values = np.empty((*shape, 3) if field == "U" else shape)
+        read = source._handle.contents.read
+        _c.check(read(source._handle, number, 0, len(values), _c.pointer(values)))
+        return values
+
+    def fwh(
+        self,
+        observers: ArrayLike | Mapping[str, Vector],
+        zones: Zones | None = None,
+        observer_velocity: Vector = (0, 0, 0),
+        ground: tuple[Vector, Vector] | None = None,
+        humidity: float | None = None,
+    ) -> Sound:
+        """The sound at positions [observer, 3], or at named ones.
+
+        `ground` is a point and the normal of a rigid plane. With `humidity` in %, the air absorbs.
+        """
+        point, normal = ground or ((0, 0, 0), (0, 0, 0))
+        settings = _c.fwh_settings(
+            None if zones is None else self._weights(zones),
+            tuple(observer_velocity),
+            tuple(point),
+            tuple(normal),
+            humidity or 0,
+            nearest=_c.NEAREST_RADII,
+        )
+        names = [name.encode() for name in observers] if isinstance(observers, Mapping) else []
+        given: Any = list(observers.values()) if isinstance(observers, Mapping) else observers
+        listed = _c.observers()
+        try:
+            for i, xyz in enumerate(_c.array("observers", np.atleast_2d(given), (-1, 3))):
+                _c.run("observers_add", byref(listed), names[i] if names else None, _c.pointer(xyz))
+            sound = _c.create(
+                POINTER(_c.sound), "fwh", self._handle, byref(listed), byref(settings)
+            )
+        finally:
+            _c.call("observers_free", byref(listed))
+        return Sound(sound)
+
+    def pod(self, variable: str = "p", rank: Rank = "auto", whole_spectrum: bool = False) -> Pod:
+        """With `whole_spectrum`, `sigma` has every singular value. "auto" is "energy:0.9999"."""
+        return self._analyse(
+            "pod", variable, lambda view: Pod(variable, view), truncation(rank), int(whole_spectrum)
+        )
+
+    def dmd(
+        self,
+        variable: str = "p",
+        rank: Rank = "auto",
+        *,
+        delays: int | None = None,
+        forward_backward: bool = False,
+        amplitudes: Amplitudes = "fitted",
+        forecast: float = 0,
+    ) -> Dmd:
+        """By default, rank and delays are those that forecast held-back samples best."""
+        settings = _dmd_settings(rank, delays, forward_backward, amplitudes, forecast)
+        return self._analyse("dmd", variable, lambda view: Dmd(variable, view), settings)
+
+    def spod(
+        self, variable: str, frequencies: ArrayLike, resolution: float | None = None, modes: int = 3
+    ) -> Spod:
+        chosen = _c.array("frequencies", frequencies, (-1,))
+        sizes = c_int64(len(chosen)), c_double(resolution or 0), c_int64(modes)
+        return self._analyse("spod", variable, Spod, _c.pointer(chosen), *sizes)
+
+    def misfit(self, expansion: Expansion) -> Misfit:
+        """How far an expansion of this source lies from it."""
+        view, found, integrals = expansion.to_c(), _c.misfit(), np.zeros((2, len(self.time)))
+        results = byref(found), _c.pointer(integrals)
+        _c.run("expansion_misfit", self._handle, byref(view), view.variable, *results)
+        return Misfit(found.l2_error, found.integral_rmse, integrals)
+
+    def from_pod(self, rank: Rank = "auto") -> "Reduced":
+        """Each field's truncated POD."""
+        return Reduced(self, 0, _dmd_settings(rank, None, False, "fitted", 0))
+
+    def from_dmd(
+        self,
+        rank: Rank = "auto",
+        *,
+        delays: int | None = None,
+        forward_backward: bool = False,
+        amplitudes: Amplitudes = "fitted",
+        forecast: float = 0,
+        each_field: bool = False,
+    ) -> "Reduced":
+        """One DMD of all fields, or one of each, which goes on for `forecast` seconds."""
+        settings = _dmd_settings(rank, delays, forward_backward, amplitudes, forecast)
+        return Reduced(self, 2 if each_field else 1, settings)
+
+
+class Reduced(Source):
+    """A POD or DMD of the fields, with each one's rank, relative L2 error and held-back error."""
+
+    def __init__(self, parent: Source, method: int, settings: Any) -> None:
+        handle = _c.create(
+            POINTER(_c.reduction), "reduction_create", parent._handle, method, settings
+        )
+        weakref.finalize(self, _release, "reduction_destroy", handle, parent)
+        super().__init__(handle.contents.source)
+        reports = {name: handle.contents.field[_c.FIELDS.index(name)] for name in self.fields}
+        self.rank: dict[str, int] = {name: item.rank for name, item in reports.items()}
+        self.l2_error: dict[str, float] = {
+            name: item.misfit.l2_error for name, item in reports.items()
+        }
+        self.held_back_error: dict[str, float] = {
+            name: item.held_back_error for name, item in reports.items()
+        }
+
+
+class Model(Source):
+    """A model's folder, between two solver times. The solver may still be writing it."""
+
+    def __init__(self, folder: _c.FilePath, start: float = -np.inf, end: float = np.inf) -> None:
+        model = _c.create(c_void_p, "model_open", os.fsencode(folder))
+        handle = _SOURCE()
+        weakref.finalize(self, _close_model, model, handle)
+        _c.run("model_source", model, c_double(start), c_double(end), byref(handle))
+        super().__init__(handle)
+        self.field_tolerance: float = _c.call("model_field_tolerance", model, returns=c_double)

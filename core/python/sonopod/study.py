@@ -1,0 +1,220 @@
+"""Compare POD and DMD of a run with its full model, in the near field and in the far field.
+
+Writes modes_needed.csv, errors.csv, integrals.csv and far_field.csv, each method's sound under
+sound/, and four plots. It repeats the comparison of "Data Reduction Technologies in Prediction of
+Propeller Noise", and adds sonopod's default DMD.
+
+Example:
+  sonopod study postProcessing/noise --start 0.05 --observer 1.15,0,-0.96 -o study
+"""
+import argparse
+import csv
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Iterable
+
+import numpy as np
+
+from . import InputError, Misfit, Model, Pod, Reduced, Sound, Source, command, study_plots
+from ._c import Array
+from .modal import Expansion, Rank
+
+MOST_SAMPLES = 8192  # every singular value is needed, and the cost of that is cubic
+VARIABLES = {
+    "p": "p",
+    "rho": "rho",
+    "U": "U",
+    "magU": "U",
+    "dpdt": "p",
+    "dUdt": "U",
+}  # their fields
+COMPARED = ("p", "magU", "dpdt", "dUdt")
+RULES = ("sigma:0.95", "sigma:0.998", "energy:0.99", "optimal")
+# Name, and rank rule. The paper's DMDs take their amplitudes from the first snapshot.
+POD, DEFAULT_DMD = "POD 95%", "DMD default"
+METHODS = {
+    POD: "sigma:0.95",
+    "DMD optimal": "optimal",
+    "DMD 99.8%": "sigma:0.998",
+    DEFAULT_DMD: "auto",
+}
+
+
+@dataclass
+class Outcome:
+    """Of one method on one variable."""
+
+    rank: int
+    misfit: Misfit
+    snapshot: Array
+    held_back_error: float = np.nan
+
+
+@dataclass
+class Variable:
+    name: str
+    sigma: Array
+    ranks: dict[str, tuple[int, float]]  # by rule: the rank, and the tolerance that settles it
+    snapshot: Array | None = None
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+
+
+def size(values: Array) -> Array:
+    return values if values.ndim == 1 else np.linalg.norm(values, axis=1)
+
+
+def true_snapshot(source: Source, name: str, sample: int) -> Array:
+    times = source.time[sample : sample + 1]
+    return size(source.reconstruct(VARIABLES[name], times, derivative=name.startswith("d"))[0])
+
+
+def expand(source: Source, pod: Pod, method: str, most: int) -> tuple[Expansion, float]:
+    """The expansion, and its held-back error."""
+    name = pod.expansion.variable
+    if method == POD:
+        return pod.expansion, np.nan
+    if method == DEFAULT_DMD:
+        dmd = source.dmd(name)
+    else:
+        dmd = source.dmd(name, min(max(pod.rank(METHODS[method])[0], 1), most), amplitudes="first")
+    return dmd.expansion, dmd.held_back_error
+
+
+def study_variable(source: Source, name: str, most: int) -> Variable:
+    pod = source.pod(name, METHODS[POD] if name in COMPARED else 1, whole_spectrum=True)
+    variable = Variable(name, pod.sigma, {rule: pod.rank(rule) for rule in RULES})
+    if name in COMPARED:
+        sample = len(source.time) // 2
+        variable.snapshot = true_snapshot(source, name, sample)
+        for method in METHODS:
+            expansion, held_back = expand(source, pod, method, most)
+            snapshot, rank = size(expansion.snapshot(sample)), len(expansion.shapes)
+            variable.outcomes[method] = Outcome(rank, source.misfit(expansion), snapshot, held_back)
+    return variable
+
+
+def reduce(model: Model, method: str, variables: list[Variable], most: int) -> Reduced:
+    rule: Rank = METHODS[method]
+    if method == POD:
+        return model.from_pod(rule)
+    if method == DEFAULT_DMD:
+        return model.from_dmd()
+    if any(
+        item.ranks[METHODS[method]][0] > most for item in variables if item.name in model.fields
+    ):
+        rule = most
+    return model.from_dmd(rule, amplitudes="first", each_field=True)
+
+
+def write_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    def cell(value: Any) -> Any:
+        if isinstance(value, float):
+            return f"{value:.15g}" if np.isfinite(value) else ""
+        return value
+
+    with open(path, "w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *(map(cell, row) for row in rows)])
+
+
+def write_near_field(
+    folder: Path, time: Array, variables: list[Variable], tolerance: float
+) -> None:
+    needed: list[list[Any]] = []
+    errors, integrals = [], {"time": time}
+    for item in variables:
+        for rule, (rank, settling) in item.ranks.items():
+            unsettled = float(f"{settling:.1g}") if settling < tolerance else np.nan
+            needed.append([item.name, rule, rank, round(rank / len(item.sigma), 4), unsettled])
+        for method, outcome in item.outcomes.items():
+            misfit = outcome.misfit
+            figures = misfit.integral_rmse, misfit.l2_error, outcome.held_back_error
+            errors.append([item.name, method, outcome.rank, *(float(f"{x:.4g}") for x in figures)])
+            integrals[f"{item.name} model"], integrals[f"{item.name} {method}"] = misfit.integrals
+    header = "variable,rule,rank,share_of_modes,unsettled_above_field_tolerance"
+    write_table(folder / "modes_needed.csv", header.split(","), needed)
+    header = "variable,method,rank,integral_rmse,l2_error,held_back_error"
+    write_table(folder / "errors.csv", header.split(","), errors)
+    write_table(folder / "integrals.csv", integrals, zip(*integrals.values()))
+    if unsettled_at := [row[-1] for row in needed if np.isfinite(row[-1])]:
+        command.note(
+            f"{len(unsettled_at)} of the {len(needed)} ranks depend on singular values that the "
+            f"model dropped at its fieldTolerance of {tolerance:g}; modes_needed.csv names the "
+            "fieldTolerance that would settle each"
+        )
+
+
+def compare_sound(sound: Sound, full: Sound) -> list[float]:
+    """The worst band error and the difference in overall level in dB, and the RMSE in Pa."""
+    shared = np.intersect1d(sound.time, full.time, return_indices=True)
+    got, want = sound.pressure[0, shared[1]], full.pressure[0, shared[2]]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        figures = sound.band_error(full), 20 * np.log10(got.std() / want.std()), (got - want).std()
+    return [float(f"{value:.4g}") for value in figures]
+
+
+def study_far_field(
+    model: Model, variables: list[Variable], options: argparse.Namespace, folder: Path
+) -> None:
+    middle, radius = model.surface.extent()
+    observer = {"observer": options.observer or middle + 10 * radius * np.array([0.8, 0, -0.6])}
+    listening = observer, options.zones, model.surface.motion.velocity
+    sounds = {"model": model.fwh(*listening)}
+    rows: list[list[Any]] = []
+    for method in METHODS:
+        reduced = reduce(model, method, variables, options.max_rank)
+        sounds[method] = reduced.fwh(*listening)
+        ranks = [reduced.rank.get(name, "") for name in ("p", "U", "rho")]
+        rows.append([method, *ranks, *compare_sound(sounds[method], sounds["model"])])
+    for name, sound in sounds.items():
+        sound.write(folder / "sound" / name.replace(" ", "_").rstrip("%"))
+    header = "method,rank_p,rank_U,rank_rho,band_error_dB,level_difference_dB,rmse_Pa"
+    write_table(folder / "far_field.csv", header.split(","), rows)
+    study_plots.far_field(sounds).savefig(folder / "far_field.png")
+    for method, *_, band, level, _ in rows:
+        print(f"{method:12} far field: overall level {level:+.2f} dB, worst band {band:.2f} dB off")
+
+
+def zones(text: str) -> dict[str, float]:
+    items = [item.rsplit(":", 1) if ":" in item else (item, "1") for item in text.split(",")]
+    return {name: command.number(weight) for name, weight in items}
+
+
+def open_model(options: argparse.Namespace) -> Model:
+    model = Model(options.input, options.start, options.end)
+    if not model.fields:
+        raise InputError(f"{options.input} holds the acoustic stream alone, and no fields")
+    if len(model.time) <= MOST_SAMPLES:
+        return model
+    start = model.time[-MOST_SAMPLES]
+    command.note(f"taking the last {MOST_SAMPLES} of {len(model.time)} samples, from {start:g} s")
+    return Model(options.input, start, options.end)
+
+
+def main() -> None:
+    parser = command.new_parser(__doc__, "MODEL", "DIR")
+    add = parser.add_argument
+    add("--observer", metavar="X,Y,Z", type=command.vector, help="default: 10 radii away")
+    add("--zones", metavar="A,B:0.5", type=zones, help="take these zones only, each with a weight")
+    add(
+        "--max-rank", metavar="N", type=command.count, default=1000, help="of a DMD (default: 1000)"
+    )
+    options = command.parse(parser)
+    model, folder = open_model(options), Path(options.output)
+    source = model.zones(options.zones) if options.zones else model
+    variables = []
+    for name in (name for name, needed in VARIABLES.items() if needed in model.fields):
+        variables.append(study_variable(source, name, options.max_rank))
+        ranks = ", ".join(f"{rule} {rank}" for rule, (rank, _) in variables[-1].ranks.items())
+        print(f"{name:5} modes of {len(variables[-1].sigma)}: {ranks}", flush=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_near_field(folder, source.time, variables, model.field_tolerance)
+    study_plots.singular_values(variables).savefig(folder / "singular_values.png")
+    if compared := [item for item in variables if item.outcomes]:
+        study_plots.integrals(source.time, compared).savefig(folder / "integrals.png")
+        study_plots.contours(source, compared).savefig(folder / "contours.png")
+    try:
+        study_far_field(model, variables, options, folder)
+    except InputError as error:
+        if options.observer:
+            raise
+        command.note(f"the far field is left out: {error}")

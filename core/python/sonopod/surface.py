@@ -1,0 +1,141 @@
+"""The surface and the medium around it."""
+from ctypes import POINTER, byref, c_char_p, c_double, c_void_p
+from dataclasses import astuple, dataclass
+from typing import Any, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _c
+from ._c import Array
+
+Vector = Sequence[float]
+
+
+@dataclass(frozen=True)
+class Medium:
+    """The ambient state, and a uniform mean flow."""
+
+    c0: float
+    rho0: float
+    p0: float
+    U0: Vector = (0, 0, 0)
+
+    def to_c(self) -> Any:
+        return _c.medium(self.c0, self.rho0, self.p0, tuple(self.U0))
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A rigid motion; omega is a vector in rad/s."""
+
+    origin: Vector = (0, 0, 0)
+    omega: Vector = (0, 0, 0)
+    velocity: Vector = (0, 0, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Face centres and outward area vectors [faces, 3] at time 0, with polygons if known."""
+
+    centres: Array
+    areas: Array
+    zone: Array | None = None
+    zone_names: Sequence[str] = ("surface",)
+    points: Array | None = None
+    face_offsets: Array | None = None
+    face_vertices: Array | None = None
+    solid: bool = False
+    motion: Motion = Motion()
+
+    @staticmethod
+    def sphere(centre: Vector, radius: float, spacing: float) -> "Surface":
+        middle = _c.vector(*centre)
+        return _take(
+            _c.create(c_void_p, "shape_sphere", middle, c_double(radius), c_double(spacing))
+        )
+
+    @staticmethod
+    def from_polygons(
+        points: ArrayLike, face_offsets: ArrayLike, face_vertices: ArrayLike
+    ) -> "Surface":
+        """Face i has the points face_vertices[face_offsets[i]:face_offsets[i + 1]], anticlockwise
+        as seen from outside."""
+        offsets = np.asarray(face_offsets)
+        unknown = np.zeros((len(offsets) - 1, 3))
+        polygons = Surface(
+            unknown,
+            unknown,
+            None,
+            ("surface",),
+            np.asarray(points),
+            offsets,
+            np.asarray(face_vertices),
+        )
+        return _take(_c.create(c_void_p, "shape_polygons", byref(polygons.to_c())))
+
+    def mended(self) -> tuple["Surface", dict[str, int]]:
+        """With outward normals, and without empty and duplicate faces; and counts of the faults."""
+        shape, found = c_void_p(), _c.findings()
+        _c.run("shape_mend", byref(self.to_c()), byref(shape), byref(found))
+        return _take(shape), {name: getattr(found, name) for name, _ in found._fields_}
+
+    def extent(self) -> tuple[Array, float]:
+        """The middle of the bounding box, and the distance to the farthest face."""
+        middle, radius = np.zeros(3), c_double()
+        _c.call("surface_extent", byref(self.to_c()), _c.pointer(middle), byref(radius))
+        return middle, radius.value
+
+    def to_c(self) -> Any:
+        centres = _c.array("centres", self.centres, (-1, 3))
+        faces = len(centres)
+        zone = np.zeros(faces) if self.zone is None else self.zone
+        names = [name.encode() for name in self.zone_names]
+        view = _c.surface(
+            faces,
+            _c.pointer(centres),
+            _c.pointer(_c.array("areas", self.areas, (faces, 3))),
+            _c.pointer(_c.array("zone", zone, (faces,), np.int32)),
+            len(names),
+            (c_char_p * len(names))(*names),
+            solid=self.solid,
+            motion=_c.motion(*map(tuple, astuple(self.motion))),
+        )
+        if self.points is not None:
+            if self.face_offsets is None or self.face_vertices is None:
+                raise _c.InputError("points need face_offsets and face_vertices")
+            offsets = _c.array("face_offsets", self.face_offsets, (faces + 1,), np.int64)
+            corners = _c.array("face_vertices", self.face_vertices, (int(offsets.max()),), np.int64)
+            view.points = len(self.points)
+            view.point_xyz = _c.pointer(_c.array("points", self.points, (-1, 3)))
+            view.face_offsets, view.face_vertices = _c.pointer(offsets), _c.pointer(corners)
+        return view
+
+    @staticmethod
+    def from_c(view: Any) -> "Surface":
+        polygons: list[Any] = [None] * 3
+        if view.points:
+            polygons = [
+                _c.copy(view.point_xyz, view.points, 3),
+                _c.copy(view.face_offsets, view.faces + 1),
+                _c.copy(view.face_vertices, view.face_offsets[view.faces]),
+            ]
+        motion = view.motion
+        return Surface(
+            _c.copy(view.centres, view.faces, 3),
+            _c.copy(view.areas, view.faces, 3),
+            _c.copy(view.zone, view.faces),
+            tuple(name.decode(errors="replace") for name in view.zone_names[: view.zones]),
+            polygons[0],
+            polygons[1],
+            polygons[2],
+            bool(view.solid),
+            Motion(tuple(motion.origin), tuple(motion.omega), tuple(motion.velocity)),
+        )
+
+
+def _take(shape: Any) -> Surface:
+    try:
+        return Surface.from_c(_c.call("shape_surface", shape, returns=POINTER(_c.surface)).contents)
+    finally:
+        _c.call("shape_destroy", shape)
