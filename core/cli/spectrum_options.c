@@ -6,13 +6,13 @@
 
 enum { KEY_RESOLUTION = 0x160, KEY_WINDOW, KEY_OVERLAP, KEY_RANGE, KEY_RPM, KEY_BLADES };
 
-#define WINDOW_NAMES "hann, hamming, blackman-harris, flat-top or rectangular"
+#define WINDOW_NAMES "hann, hamming, blackman-harris, flat-top, rectangular or openfoam"
 
 static sonopod_window parse_window(const struct argp_state *state, const char *text)
 {
-    static const char *const names[] = {"hann", "hamming", "blackman-harris", "flat-top",
-                                        "rectangular"};
-    for (sonopod_window window = 0; window <= SONOPOD_RECTANGULAR; window++)
+    static const char *const names[] = {"hann",     "hamming",     "blackman-harris",
+                                        "flat-top", "rectangular", "openfoam"};
+    for (sonopod_window window = 0; window <= SONOPOD_OPENFOAM_HANN; window++)
         if (!strcasecmp(text, names[window]))
             return window;
     argp_error(state, "--window is " WINDOW_NAMES ", not '%s'", text);

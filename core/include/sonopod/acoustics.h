@@ -68,7 +68,8 @@ typedef enum {
     SONOPOD_HAMMING,
     SONOPOD_BLACKMAN_HARRIS,
     SONOPOD_FLAT_TOP,
-    SONOPOD_RECTANGULAR
+    SONOPOD_RECTANGULAR,
+    SONOPOD_OPENFOAM_HANN /* as in OpenFOAM's noise: symmetric, and segments keep their mean */
 } sonopod_window;
 
 typedef struct {

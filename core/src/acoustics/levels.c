@@ -95,7 +95,8 @@ static sonopod_status measure(void *context, int64_t index, int thread)
     for (split s = 0; s < (self->harmonics ? SPLITS : 1); s++)
         TRY(sonopod_welch(&self->settings, to->series[s], part->samples, step, self->length,
                           to->psd[s]));
-    const double bandwidth = noise_bandwidth(self->settings.window) / ((double)self->length * step);
+    const double bandwidth =
+        noise_bandwidth(self->settings.window, self->length) / ((double)self->length * step);
     for (int64_t b = 0; b < self->bins; b++)
         to->spl[b] = decibels(to->psd[WHOLE_SIGNAL][b] * bandwidth);
     return measure_bands(self, to);

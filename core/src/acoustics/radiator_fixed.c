@@ -240,7 +240,7 @@ static sonopod_status allocate(workspace *work, pool *memory, int64_t emitters)
 static double complex bin_of(const double *sums, int64_t bin)
 {
     const double *re = sums + bin / LANES * 2 * LANES + bin % LANES;
-    return CMPLX(re[0], re[LANES]);
+    return __builtin_complex(re[0], re[LANES]);
 }
 
 static sonopod_status transform_back(const workspace *work, pool *memory, int64_t count,

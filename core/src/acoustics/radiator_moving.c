@@ -233,8 +233,9 @@ static void add_signal(const workspace *work, const cell *cells, double *signal)
         fftw_execute_dft_r2c(work->forward, work->moments + m * (count + 8), work->spectrum);
         const double rate = 2 * M_PI / (double)(count * (m + 1));
         for (int64_t b = 0; b < bins; b++)
-            work->sum[b] = work->spectrum[b] +
-                           rate * (double)b * CMPLX(cimag(work->sum[b]), -creal(work->sum[b]));
+            work->sum[b] =
+                work->spectrum[b] +
+                rate * (double)b * __builtin_complex(cimag(work->sum[b]), -creal(work->sum[b]));
     }
     for (int64_t b = 0; b < bins; b++)
         work->sum[b] *= work->gain[b];

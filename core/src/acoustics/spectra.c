@@ -14,14 +14,20 @@ static const double WINDOWS[][WINDOW_TERMS] = {
     [SONOPOD_HAMMING] = {0.54, -0.46},
     [SONOPOD_BLACKMAN_HARRIS] = {0.35875, -0.48829, 0.14128, -0.01168},
     [SONOPOD_FLAT_TOP] = {0.21557895, -0.41663158, 0.277263158, -0.083578947, 0.006947368},
-    [SONOPOD_RECTANGULAR] = {1}};
+    [SONOPOD_RECTANGULAR] = {1},
+    [SONOPOD_OPENFOAM_HANN] = {0.5, -0.5}};
 
-double noise_bandwidth(sonopod_window window)
+static double window_period(sonopod_window window, int64_t length)
+{
+    return (double)(length - (window == SONOPOD_OPENFOAM_HANN && length > 2));
+}
+
+double noise_bandwidth(sonopod_window window, int64_t length)
 {
     double sum = 1;
     for (int j = 1; j < WINDOW_TERMS; j++)
         sum += pow(WINDOWS[window][j] / WINDOWS[window][0], 2) / 2;
-    return sum;
+    return sum * (double)length / window_period(window, length);
 }
 
 double sonopod_a_weighting(double frequency)
@@ -60,7 +66,8 @@ static double fill_window(sonopod_window kind, int64_t length, double *window)
     const double *a = WINDOWS[kind];
     double energy = 0;
     for (int64_t i = 0; i < length; i++) {
-        const double c = cos(2 * M_PI * (double)i / (double)length), c2 = 2 * c * c - 1;
+        const double c = cos(2 * M_PI * (double)i / window_period(kind, length)),
+                     c2 = 2 * c * c - 1;
         window[i] =
             a[0] + a[1] * c + a[2] * c2 + a[3] * c * (2 * c2 - 1) + a[4] * (2 * c2 * c2 - 1);
         energy += window[i] * window[i];
@@ -74,7 +81,7 @@ sonopod_status sonopod_welch(const sonopod_spectrum_settings *settings, const do
     const sonopod_window kind = settings ? settings->window : SONOPOD_HANN;
     const double share = settings && settings->hop != 0 ? settings->hop : 0.5;
     if (length < 2 || length > samples || !(share > 0 && share <= 1) ||
-        (unsigned)kind > SONOPOD_RECTANGULAR)
+        (unsigned)kind > SONOPOD_OPENFOAM_HANN)
         return FAIL(SONOPOD_BAD_INPUT,
                     "Welch's method cannot take segments of %lld from %lld samples with a hop of "
                     "%g and window %d",
@@ -92,7 +99,7 @@ sonopod_status sonopod_welch(const sonopod_spectrum_settings *settings, const do
     memset(psd, 0, (size_t)bins * sizeof *psd);
     for (int64_t s = 0; !status && s < segments; s++, signal += hop) {
         double mean = 0;
-        for (int64_t i = 0; i < length; i++)
+        for (int64_t i = 0; i < length && kind != SONOPOD_OPENFOAM_HANN; i++)
             mean += signal[i];
         mean /= (double)length;
         for (int64_t i = 0; i < length; i++)
