@@ -13,8 +13,8 @@ COLOURS = ("#000000", "#0072b2", "#e69f00", "#cc79a7", "#009e73", "#56b4e9", "#d
 
 
 def new_figure(rows: int, columns: int, width: float, height: float) -> tuple[Figure, Array]:
-    """A figure in inches, and its axes [rows, columns]. Dollar signs in its text stay text."""
-    rcParams.update({"font.size": 9, "lines.linewidth": 1, "text.parse_math": False})
+    """A figure in inches, and its axes [rows, columns]."""
+    rcParams.update({"font.size": 9, "lines.linewidth": 1})
     figure = Figure((width, height), dpi=130, layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False)
 
@@ -34,7 +34,8 @@ def draw_surface(
     order = np.argsort(surface.centres @ toward)
     if surface.points is None or surface.face_offsets is None:
         outline = surface.centres[order] @ screen
-        sizes = 1.4 * np.linalg.norm(surface.areas[order], axis=1) ** 0.5
+        areas = np.linalg.norm(surface.areas[order], axis=1)
+        sizes = 1.4 * np.maximum(areas, np.median(areas)) ** 0.5  # discs that leave no holes
         faces = EllipseCollection(
             sizes, sizes, 0, units="xy", offsets=outline, offset_transform=axes.transData
         )
