@@ -10,8 +10,8 @@ import numpy as np
 from . import _c
 from ._c import Array
 
-Window = Literal["hann", "hamming", "blackman-harris", "flat-top", "rectangular"]
-_WINDOWS = ("hann", "hamming", "blackman-harris", "flat-top", "rectangular")
+Window = Literal["hann", "hamming", "blackman-harris", "flat-top", "rectangular", "openfoam"]
+_WINDOWS = ("hann", "hamming", "blackman-harris", "flat-top", "rectangular", "openfoam")
 
 
 def _settings(resolution: float | None, window: Window, overlap: float) -> Any:

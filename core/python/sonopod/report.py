@@ -1,0 +1,325 @@
+"""One self-contained HTML page: the surface, waveforms, spectra, directivity, POD, DMD and proof.
+
+Observers, spectra and all else are chosen by the options of `sonopod fwh`, which this command
+passes on. Without observers, it takes three at ten radii.
+
+Example:
+  sonopod report postProcessing/noise --observers mics.csv --rpm 6000 --blades 2 \\
+      --measured test.csv -o report.html"""
+import argparse
+import base64
+import io
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from html import escape
+from pathlib import Path
+from typing import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from . import __version__, command, report_plots, set_threads
+from ._c import Error
+from .report_plots import LEVEL
+from .source import Model
+from .tables import UNIT, plain, read_columns, read_measured, read_rows
+
+MOST_PLOTTED, MOST_LISTED, MOST_MODAL_SAMPLES, ANGLES = 6, 200, 4096, 73
+PLACEMENTS = "--observer", "--observers", "--arc", "--sphere", "--plane"
+FLAGS = "--help", "--each-zone", "--each-field", "--forward-backward"
+PLANES = {"zx": "0,0,1,1,0,0", "zy": "0,0,1,0,1,0", "xy": "1,0,0,0,1,0"}
+PAGE = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+body {{ font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 60em;
+       margin: 2em auto; padding: 0 1em }}
+h2 {{ margin-top: 1.8em; border-bottom: 1px solid #ccc; break-after: avoid }}
+img {{ width: 100% }}
+div {{ overflow-x: auto }}
+table {{ border-collapse: collapse; margin: 1em 0; font-size: 14px;
+         font-variant-numeric: tabular-nums }}
+th, td {{ padding: .2em .5em; white-space: nowrap; text-align: right;
+          border-bottom: 1px solid #e4e4e4 }}
+th:first-child, td:first-child {{ text-align: left }}
+pre {{ white-space: pre-wrap; overflow-wrap: anywhere; background: #f4f4f4; padding: .7em }}
+</style></head><body>
+<h1>{title}</h1>
+{body}
+</body></html>
+"""
+
+
+def tag(name: str, text: str) -> str:
+    return f"<{name}>{escape(text)}</{name}>"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = ["".join(tag("th", cell) for cell in header)]
+    lines += ["".join(tag("td", cell) for cell in row) for row in rows]
+    return "<div><table><tr>" + "</tr>\n<tr>".join(lines) + "</tr></table></div>"
+
+
+def image(figure: Figure, description: str) -> str:
+    data = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure.savefig(data, format="png")
+    text = base64.b64encode(data.getvalue()).decode()
+    return f'<img alt="{escape(description)}" src="data:image/png;base64,{text}">'
+
+
+def run(*words: object, may_fail: bool = False) -> str:
+    """What another sonopod command prints. Its failure is this command's, unless it may fail."""
+    program = os.environ.get("SONOPOD_COMMAND", "sonopod")
+    done = subprocess.run(
+        [program, *map(str, words)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT if may_fail else None,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode and not may_fail:
+        sys.exit(done.returncode)
+    return done.stdout.strip()
+
+
+def surface_section(model: Model, info: dict) -> Iterator[str]:
+    faces, medium = model.surface, model.medium
+    moves = any(faces.motion.omega) or any(faces.motion.velocity)
+    kind = f"{'solid' if faces.solid else 'porous'}, {'moving' if moves else 'fixed'}"
+    yield tag("h2", "Surface and record")
+    yield table(
+        ["Quantity", "Value"],
+        [
+            ("Surface", f"{info['faces']} faces, {kind}, radius {faces.extent()[1]:.3g} m"),
+            ("Time", f"{model.time[0]:.6g} to {model.time[-1]:.6g} s, {len(model.time)} samples"),
+            ("Highest frequency", f"{model.fmax:.5g} Hz"),
+            ("Medium", f"{medium.c0:.5g} m/s, {medium.rho0:.4g} kg/m³, {medium.p0:.6g} Pa"),
+            ("Mean flow", "({:g}, {:g}, {:g}) m/s".format(*medium.U0)),
+            (
+                "Model",
+                f"{info['bytes'] / 1e6:.3g} MB, {info['ratio']:.0f} times smaller than its samples",
+            ),
+        ],
+    )
+    yield image(report_plots.surface(faces), "The surface and its zones")
+
+
+def levels_section(folder: Path, printed: str) -> Iterator[str]:
+    header, *rows = read_rows(folder / "levels.csv")
+    kept = [
+        i
+        for i, title in enumerate(header)
+        if i < 5 or (title.endswith(UNIT) and "1 m" not in title)
+    ]
+    cells = [
+        [
+            plain(row[0]),
+            *(format(round(float(row[i]), 9), ".4g" if i < 5 else ".1f") for i in kept[1:]),
+        ]
+        for row in rows[:MOST_LISTED]
+    ]
+    yield tag("h2", "Levels")
+    yield tag(
+        "p",
+        f"In {LEVEL}."
+        + (
+            f" The first {MOST_LISTED} of {len(rows)} observers." if len(rows) > MOST_LISTED else ""
+        ),
+    )
+    yield table([header[i].removesuffix(UNIT) for i in kept], cells)
+    if (folder / "power.csv").exists():
+        _, overall, weighted, *_ = read_rows(folder / "power.csv")
+        yield tag(
+            "p",
+            f"Sound power: {float(overall[2]):.1f} dB re 1 pW, "
+            f"A-weighted {float(weighted[2]):.1f}.",
+        )
+    yield from (tag("p", line) for line in printed.splitlines() if not line.endswith("20 uPa"))
+    if (folder / "harmonics.csv").exists():
+        header, *rows = (row[: 3 + MOST_PLOTTED] for row in read_rows(folder / "harmonics.csv"))
+        rows = ([row for row in rows if row[2]] or rows)[:10]
+        yield table(
+            [plain(title).removesuffix(UNIT) for title in header],
+            [
+                [f"{float(row[0]):.5g}", *row[1:3], *(f"{float(x):.1f}" for x in row[3:])]
+                for row in rows
+            ],
+        )
+
+
+def sound_sections(
+    folder: Path, fmax: float, measured: Mapping[str, report_plots.Curves]
+) -> Iterator[str]:
+    def curves(name: str) -> report_plots.Curves:
+        return read_columns(folder / f"{name}.csv", MOST_PLOTTED)
+
+    yield tag("h2", "Waveforms")
+    parts = {name: curves(name) for name in ("pressure", "thickness", "loading")}
+    yield image(report_plots.waveforms(parts), "Pressure against time")
+    hz, densities = curves("psd")
+    yield tag("h2", "Spectra")
+    yield tag(
+        "p",
+        f"Welch's method, at a resolution of {hz[1]:.4g} Hz. The narrowband level of "
+        " broadband noise depends on that resolution; the level of a tone does not.",
+    )
+    yield image(
+        report_plots.spectrum(curves("spl"), f"SPL ({LEVEL})", measured.get("spl")),
+        "Narrowband levels",
+    )
+    if "psd" in measured:
+        levels = {
+            name: 10 * np.log10(psd[hz <= fmax].clip(4e-40) / 4e-10)
+            for name, psd in densities.items()
+        }
+        yield image(
+            report_plots.spectrum(
+                (hz[hz <= fmax], levels), "PSD (dB re (20 µPa)²/Hz)", measured["psd"]
+            ),
+            "Spectral densities",
+        )
+    bands = report_plots.spectrum(
+        curves("third_octaves"),
+        f"Third octaves ({LEVEL})",
+        measured.get("third-octaves"),
+        marker=".",
+    )
+    yield image(bands, "Third-octave levels")
+
+
+def directivity_section(model: Model, call: list[object], folder: Path) -> Iterator[str]:
+    radius = 200 * max(model.surface.extent()[1], 1e-3)
+    arcs = [
+        word
+        for axes in PLANES.values()
+        for word in ("--arc", f"{radius},0,360,{ANGLES}", "--arc-axes", axes)
+    ]
+    run(
+        *call,
+        *arcs,
+        "--observer-velocity={},{},{}".format(*model.surface.motion.velocity),
+        "-o",
+        folder,
+    )
+    header, *rows = read_rows(folder / "levels.csv")
+    names = {
+        "OASPL": "overall",
+        "thickness": "thickness",
+        "loading": "loading",
+        "A-weighted": "A-weighted",
+    }
+    levels = np.array(
+        [[row[header.index(name + UNIT)] for row in rows] for name in names], float
+    ) + 20 * np.log10(radius)
+    planes = {
+        plane: dict(zip(names.values(), part))
+        for plane, part in zip(PLANES, np.split(levels, len(PLANES), axis=1))
+    }
+    yield tag("h2", "Directivity")
+    yield tag(
+        "p",
+        f"In {LEVEL}: the free field at {radius:.3g} m, scaled to 1 m, "
+        "for observers that travel with the surface.",
+    )
+    yield image(report_plots.directivity(planes), "Levels against direction in three planes")
+
+
+def modal_section(model: Model, options: argparse.Namespace) -> Iterator[str]:
+    yield tag("h2", "POD and DMD")
+    if not model.fields:
+        yield tag("p", "The model holds no surface fields.")
+        return
+    if len(model.time) > MOST_MODAL_SAMPLES:
+        model = Model(options.input, model.time[-MOST_MODAL_SAMPLES], options.end)
+    field = model.fields[0]
+    try:
+        pod, dmd = model.pod(field, "energy:0.99999"), model.dmd(field)
+    except Error as error:
+        yield tag("p", f"Not available: {error}.")
+        return
+    yield tag("p", f"Of the field {field}, from {model.time[0]:.6g} to {model.time[-1]:.6g} s.")
+    yield image(
+        report_plots.modal_spectra(pod, dmd, dict(p="Pa", U="m/s", rho="kg/m³")[field]),
+        "Singular values and DMD amplitudes",
+    )
+
+
+def sections(options: argparse.Namespace, passed: list[str], scratch: Path) -> Iterator[str]:
+    measured = {options.measured_as: read_measured(options.measured)} if options.measured else {}
+    model = Model(options.input, options.start, options.end)
+    call: list[object] = ["fwh", os.path.abspath(options.input)]
+    call += [
+        f"--{name}={value}"
+        for name in ("start", "end")
+        if math.isfinite(value := getattr(options, name))
+    ]
+    call += [
+        f"--{name}={value}" for name in ("zones", "threads") if (value := getattr(options, name))
+    ]
+    if not any(word.split("=")[0] in PLACEMENTS for word in passed):
+        passed = [*passed, "--arc", f"{10 * model.surface.extent()[1]},45,135,3"]
+    printed = run(*call, *passed, "-o", scratch / "sound")
+    yield tag("p", f"Made by sonopod {__version__} with")
+    yield tag("pre", " ".join(sys.argv))
+    yield from surface_section(model, json.loads(run("info", call[1], "--json")))
+    yield from levels_section(scratch / "sound", printed)
+    yield from sound_sections(scratch / "sound", model.fmax, measured)
+    yield from directivity_section(model, call, scratch / "directivity")
+    yield from modal_section(model, options)
+    yield tag("h2", "The model's proof")
+    yield tag(
+        "p",
+        "Third-octave levels from the model, against those stored during the run "
+        "from the uncompressed samples of all faces.",
+    )
+    yield tag("pre", run("check", call[1], may_fail=True))
+
+
+def joined(words: list[str]) -> list[str]:
+    """As --name=value, so that no value of an option of fwh is taken for the model."""
+    rest = iter(words)
+    return [
+        f"{word}={next(rest, '')}"
+        if word.startswith("--") and "=" not in word and word not in FLAGS
+        else word
+        for word in rest
+    ]
+
+
+def main() -> None:
+    parser = command.new_parser(__doc__, "MODEL", "PAGE.html")
+    parser.allow_abbrev = False
+    add = parser.add_argument
+    add("--zones", metavar="A,B:0.5", help="radiate these zones only, each with a weight")
+    add("--title", default="Noise report", help="of the page")
+    add(
+        "--measured", metavar="FILE", type=Path, help="lay this table of Hz and dB over the spectra"
+    )
+    add(
+        "--measured-as",
+        choices=("spl", "psd", "third-octaves"),
+        default="spl",
+        help="what its levels are (default: spl)",
+    )
+    options, passed = parser.parse_known_args(joined(sys.argv[1:]))
+    if any(word.startswith(("--map", "--each-zone")) for word in passed):
+        parser.error("--map and --each-zone write files of their own; use sonopod fwh for them")
+    set_threads(options.threads)
+    with tempfile.TemporaryDirectory() as scratch:
+        body = "\n".join(sections(options, passed, Path(scratch)))
+    page = Path(options.output)
+    if page.suffix.lower() not in (".html", ".htm"):
+        page /= "report.html"
+    page.parent.mkdir(parents=True, exist_ok=True)
+    page.write_text(PAGE.format(title=escape(options.title), body=body), "utf-8", "replace")
+    print(page)
