@@ -1,4 +1,5 @@
 """The main job: a solver builds a model, and the model gives the sound."""
+import os
 import re
 import shutil
 
@@ -65,6 +66,10 @@ def test_two_ranks_give_the_serial_far_field(case, plain):
     assert difference(case.sound(), plain.sound()) < TOLERANCE
 
 
+@pytest.mark.skipif(
+    "mpich" in os.environ.get("FOAM_MPI", "") and len(os.sched_getaffinity(0)) < 4,
+    reason="MPICH's ranks spin while they wait, so each needs a core",
+)
 def test_four_ranks_of_which_two_hold_none_of_the_surface(case, plain):
     # blockMesh numbers each block's 16 x 24 cells layer by layer, from the sphere outward.
     block, layer = np.divmod(np.arange(6 * 24 * 16) // 16, 24)
@@ -127,5 +132,6 @@ def test_the_monopole_tutorial_matches_its_probe(tmp_path):
     case.tool("./Allrun")
     assert (case.path / "monopole.png").stat().st_size > 5000
     time, p = np.loadtxt(case.path / "postProcessing/probe/0/p").T
-    heard = read_pressure(case.path / "sound/pressure.csv")[0]
+    later, heard = read_pressure(case.path / "sound/pressure.csv")[0]
+    heard = later[later <= time[-1]], heard[later <= time[-1]]
     assert difference([heard], [(time, p)]) < 0.05

@@ -119,6 +119,8 @@ def test_staggered_caps_are_averaged_and_can_be_heard_alone(case):
 
 
 def orbiting_sphere(case):
+    # v2412's own pressure jumps at a restart of `backward` on a moving mesh.
+    case.replace("system/fvSchemes", "backward", "Euler")
     make_incompressible(case)
     case.replace("system/blockMeshDict", "across 4;", "across 6;")
     case.tool("blockMesh")
