@@ -50,7 +50,8 @@ struct sonopod_source {
      * constant. */
     sonopod_status (*read_emitters)(sonopod_source *self, int64_t first, int64_t count,
                                     float *series);
-    const char *no_acoustics; /* if set, FW-H must refuse, and this is why */
+    const double *mass_flux_offset; /* [zones], kg/s: that constant's mass flux; NULL if unknown */
+    const char *no_acoustics;       /* if set, FW-H must refuse, and this is why */
 
     void (*close)(sonopod_source *self);
 };

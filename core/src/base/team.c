@@ -8,6 +8,14 @@ void team_sum(team ranks, double *values, int64_t count)
         ranks->sum(ranks->context, values, count);
 }
 
+void team_sum_threads(team ranks, double *values, int64_t count)
+{
+    for (int thread = 1; thread < thread_count(); thread++)
+        for (int64_t i = 0; i < count; i++)
+            values[i] += values[thread * count + i];
+    team_sum(ranks, values, count);
+}
+
 static int failures_below(team ranks, sonopod_status mine, int rank)
 {
     double failures = mine && team_rank(ranks) < rank;

@@ -17,6 +17,9 @@ static inline int team_size(team ranks)
 
 void team_sum(team ranks, double *values, int64_t count);
 
+/* The same for values [threads][count]; the sum replaces thread 0's. */
+void team_sum_threads(team ranks, double *values, int64_t count);
+
 /* If any rank passes a failure, every rank returns the first one, with its message. Whatever can
  * fail on one rank alone goes through here before the next collective step. */
 sonopod_status team_vote(team ranks, sonopod_status mine);

@@ -1,6 +1,7 @@
 /* What stays fixed through a record: its settings, surface, tiles and equivalent sources. */
 #pragma once
 
+#include "acoustics/radiator.h"
 #include "acoustics/whitening.h"
 #include "base/bytes.h"
 #include "sonopod/source.h"
@@ -51,6 +52,13 @@ int is_whitened(const layout *self);
 
 /* Constant sources on a fixed surface make no sound, so their reference is not stored. */
 int has_reference(const layout *self, int stream);
+
+/* For observers [count][3] that travel with the surface. */
+sonopod_status layout_radiator(const layout *self, int64_t count, const double *xyz,
+                               radiator **created);
+
+/* The speed of the fastest face through the air, over c0; 0 if the surface is fixed. */
+double tip_mach(const sonopod_surface *surface, const sonopod_medium *medium);
 
 /* Samples that sound needs to cross the radius. */
 int64_t sound_reach(const layout *shape);

@@ -101,8 +101,7 @@ static sonopod_status load(proof *self)
     self->want = NEW(&self->memory, shape->surface.zones * PROOF_OBSERVERS * self->length, double);
     TRY(pool_status(&self->memory));
     TRY(read_stored(self));
-    TRY(radiator_create(&shape->medium, shape->middle, shape->radius, shape->step, BLOCK,
-                        PROOF_OBSERVERS, shape->proof_xyz[0], &self->listeners));
+    TRY(layout_radiator(shape, PROOF_OBSERVERS, shape->proof_xyz[0], &self->listeners));
     TRY(run_source(self->owner, 0, self->owner->samples, &self->source));
     return radiate(self);
 }

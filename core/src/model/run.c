@@ -47,6 +47,8 @@ static sonopod_status read_reference(run *self, const record *from)
             self->reference[s] =
                 get_packed(&in, &self->memory, self->shape.surface.faces * stream_components(s),
                            sizeof(float));
+    if (is_whitened(&self->shape))
+        get(&in, self->mass_flux, self->shape.surface.zones * (int64_t)sizeof(double));
     if (in.failed || !isfinite(self->origin))
         return FAIL(SONOPOD_BAD_FILE, "its first sample is damaged");
     return SONOPOD_OK;

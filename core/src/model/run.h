@@ -28,6 +28,7 @@ typedef struct {
     double origin;      /* the time of sample 0 */
     int64_t samples;
     float *reference[STREAMS]; /* [faces in the tiles' order][components] from ambient, or NULL */
+    double mass_flux[SONOPOD_MAX_ZONES]; /* kg/s, of the constants that fixed emitters leave out */
     entry_list bases[STREAMS], windows[STREAMS], proofs;
     summary totals;
     int64_t stream_bytes[STREAMS];

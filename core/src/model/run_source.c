@@ -171,6 +171,7 @@ static sonopod_status place_emitters(model_source *self)
         }
     }
     self->source.emitters = offsets[shape->tiles.count];
+    self->source.mass_flux_offset = self->owner->mass_flux;
     self->source.emitter_xyz = xyz;
     self->source.emitter_zone = zone;
     self->source.read_emitters = read_emitters;

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "recorder/allowance.h"
+#include "recorder/probe.h"
 
-enum { PROBES = SENTINELS / 2, MOST_TRIES = 6 };
+enum { MOST_TRIES = 6 };
 
 /* The steps aim at the allowance. What is then measured scatters, and may reach this multiple. */
 #define LIMIT 1.5
@@ -17,7 +18,8 @@ typedef struct {
     frame target;
     const sentinels *listeners;
     double *allowed, *shape, *cost; /* [zones][bins] */
-    double *spectra;                /* [threads][PROBES][bins][2] */
+    double *at_observer;            /* `allowed` itself, unless the surface moves */
+    double mach, spin;              /* the fastest face's, and the rate of turning in bins */
     budget plan;
     double load[MAX_BUDGET_BANDS]; /* the radiated error over the allowance */
 } acoustic_window;
@@ -51,9 +53,9 @@ static void set_costs(acoustic_window *self, const acoustic_tuning *tuning)
     for (int band = 0; band < plan->bands; band++)
         for (int b = plan->edges[band]; b < plan->edges[band + 1]; b++) {
             /* Farassat 1A's far and near terms, at three radii. */
-            const double spread =
-                hypot(bin_omega(self, b + 0.5) / shape->medium.c0, 1 / (3 * shape->radius)) /
-                (4 * M_PI);
+            const double spread = hypot(bin_omega(self, b + 0.5 + self->spin) / shape->medium.c0,
+                                        1 / (3 * shape->radius)) /
+                                  (4 * M_PI);
             const double share = tuning->efficiency[band] /
                                  (aim(plan, band) * (plan->edges[band + 1] - plan->edges[band]));
             for (int64_t i = b; i < (int64_t)self->target.groups * self->target.bins;
@@ -61,56 +63,51 @@ static void set_costs(acoustic_window *self, const acoustic_tuning *tuning)
                 /* Nothing is gained by asking for less than the finest step gives. */
                 self->allowed[i] =
                     fmax(self->allowed[i], pow(spread * self->target.finest[b], 2) + 1e-70);
+                self->at_observer[i] = fmax(self->at_observer[i], self->allowed[i]);
                 self->shape[i] = sqrt(self->allowed[i]) / spread;
                 self->cost[i] = share / pow(self->shape[i], 2);
             }
         }
 }
 
-static sonopod_status radiate_error(void *context, int64_t tile, int thread)
+/* The observer's bins first .. end - 1 can hear the source's bins from .. to - 1. Doppler's shift
+ * and the turning itself widen that range on a moving surface. */
+static void heard_range(const acoustic_window *self, int from, int to, int *first, int *end)
 {
-    const acoustic_window *self = context;
-    const frame *target = &self->target;
-    const layout *shape = target->owner->shape;
-    const int64_t global = target->owner->share.first + tile, bins = target->bins;
-    const whitening *emitters = &shape->emitters[global];
-    const double *allowed = self->allowed + step_group(shape, ACOUSTIC, global) * bins;
-    float *rows = target->scratch[thread].rows, weights[MAX_WINDOW];
-    double xyz[MAX_TILE_FACES][3];
-    for (int b = 0; b < bins; b++)
-        weights[b] = (float)(1 / sqrt(allowed[b]));
-    for (int i = 0; i < emitters->rank; i++)
-        memcpy(xyz[i],
-               shape->surface.centres + 3 * tile_faces(&shape->tiles, global)[emitters->pivots[i]],
-               sizeof xyz[i]);
-    frame_decoded(target, tile, 1, rows, thread);
-    scale_columns(rows, 4 * emitters->rank, (int)bins, weights);
-    unwhiten(emitters, rows, (int)bins);
-    const emitter_block block = {emitters->rank, xyz[0], rows, bins, 0};
-    return radiator_add_tones(self->listeners->probes, &block, bins, bin_omega(self, 0.5),
-                              bin_omega(self, 1) - bin_omega(self, 0),
-                              self->spectra + 2 * bins * PROBES * thread);
+    *first = (int)fmax(0, floor(from / (1 + self->mach) - 2 * self->spin));
+    *end = (int)fmin(self->target.bins, ceil((to + 2 * self->spin) / (1 - self->mach)));
 }
 
-/* The kernel bounds the error of each tile alone. This is what all of them radiate together. */
+/* A source's bin is allowed what the most demanding frequency that can hear it is. */
+static void allow_for_motion(acoustic_window *self)
+{
+    const int64_t bins = self->target.bins, count = self->target.groups * bins;
+    for (int64_t i = bins; i < count; i++)
+        self->at_observer[i % bins] = fmin(self->at_observer[i % bins], self->at_observer[i]);
+    for (int b = 0, first = 0, end = 0; b < bins; b++) {
+        heard_range(self, b, b + 1, &first, &end);
+        double least = INFINITY;
+        for (int i = first; i < end; i++)
+            least = fmin(least, self->at_observer[i]);
+        for (int64_t i = b; i < count; i += bins)
+            self->allowed[i] = least;
+    }
+}
+
 static sonopod_status measure_loads(acoustic_window *self)
 {
-    const stream *owner = self->target.owner;
-    const int64_t bins = self->target.bins, size = 2 * bins * PROBES;
-    memset(self->spectra, 0, (size_t)(size * thread_count()) * sizeof(double));
-    TRY(team_agree(owner->ranks, parallel_for(owner->share.count, radiate_error, self)));
-    for (int64_t i = size; i < size * thread_count(); i++)
-        self->spectra[i % size] += self->spectra[i];
-    team_sum(owner->ranks, self->spectra, size);
-    for (int band = 0; band < self->plan.bands; band++) {
-        const int64_t from = self->plan.edges[band], to = self->plan.edges[band + 1];
+    const budget *plan = &self->plan;
+    double heard[MAX_WINDOW], loads[MAX_BUDGET_BANDS] = {0};
+    TRY(probe_error(&self->target, self->listeners, self->at_observer, heard));
+    for (int band = 0; band < plan->bands; band++)
+        for (int b = plan->edges[band]; b < plan->edges[band + 1]; b++)
+            loads[band] += heard[b] / (plan->edges[band + 1] - plan->edges[band]);
+    for (int band = 0, first = 0, end = 0; band < plan->bands; band++) {
+        heard_range(self, plan->edges[band], plan->edges[band + 1], &first, &end);
         self->load[band] = 0;
-        for (int64_t probe = 0; probe < PROBES; probe++)
-            for (int64_t i = 2 * from; i < 2 * to; i++)
-                self->load[band] += pow(self->spectra[2 * bins * probe + i] *
-                                            self->listeners->probe_distances[probe],
-                                        2) /
-                                    (double)(PROBES * (to - from));
+        for (int other = 0; other < plan->bands; other++)
+            if (plan->edges[other] < end && plan->edges[other + 1] > first)
+                self->load[band] = fmax(self->load[band], loads[other]);
     }
     return SONOPOD_OK;
 }
@@ -148,11 +145,17 @@ static sonopod_status choose_steps(acoustic_window *self, const soundings *heard
     self->allowed = NEW(&target->memory, count, double);
     self->shape = NEW(&target->memory, count, double);
     self->cost = NEW(&target->memory, count, double);
-    self->spectra = NEW(&target->memory, 2LL * target->bins * PROBES * thread_count(), double);
+    const layout *shape = target->owner->shape;
+    const double *omega = shape->surface.motion.omega;
+    self->mach = tip_mach(&shape->surface, &shape->medium);
+    self->spin = sqrt(dot3(omega, omega)) * target->bins * shape->step / M_PI;
+    self->at_observer = is_whitened(shape) ? self->allowed : NEW(&target->memory, count, double);
     sonopod_status status = pool_status(&target->memory);
     if (!status)
-        status = find_allowance(heard, target->owner->shape, &target->span, self->allowed);
+        status = find_allowance(heard, shape, &target->span, self->at_observer);
     TRY(team_agree(target->owner->ranks, status));
+    if (!is_whitened(shape))
+        allow_for_motion(self);
     self->plan = (budget){.shape = self->shape, .cost = {self->cost}, .gain = tuning->gain};
     set_bands(&self->plan, target->bins);
     for (int band = 0; band < self->plan.bands; band++)

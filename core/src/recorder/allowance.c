@@ -76,8 +76,8 @@ static void limit_by_bands(hearing *self, double *allowed)
         if (bands.edges[i] > 4.0 / BAND_LENGTH)
             loudest = fmax(loudest, mean[i]);
     }
-    const double wander =
-        pow(shape->tolerance / (8.686 * tune("Z", 2)), 2) * fmin((double)self->record, 2048) / 2.8;
+    const double wander = pow(shape->tolerance / (8.686 * tune("Z", 2.5)), 2) *
+                          fmin((double)self->record, 2048) / 2.8;
     const double shift = tune("SHIFT", 0.5) * fmin(shape->tolerance, 0.3) / 4.343;
     for (int i = 0; i < bands.count; i++) {
         const double width = 2 * (bands.edges[i + 1] - bands.edges[i]),
@@ -210,7 +210,7 @@ static void allow(hearing *self, double *allowed)
     limit_by_lines(self, allowed);
     /* Short analyses hear a little past fmax, so the allowance opens gradually there. */
     const double top =
-        self->shape->fmax * self->shape->step + 1.0 / self->bins + 1.5 * quarter_resolution(self);
+        self->shape->fmax * self->shape->step + 1.0 / self->bins + 2.5 * quarter_resolution(self);
     for (int b = 0; b < self->bins; b++)
         allowed[b] *= lulls[b] * pow(10, fmin(fmax(bin_frequency(self, b) / top - 1, 0) * 30,
                                               tune("OPEN", 2.5)));

@@ -222,7 +222,10 @@ static sonopod_status get_window(const stream *owner, run *with, int64_t index, 
         return checkpoint_status(&(cursor){.failed = 1});
     sonopod_status status = SONOPOD_OK;
     for (int64_t t = 0; !status && t < owner->share.count; t++) {
-        tile_decoder decoder = {.owner = with, .stream = owner->id, .tile = owner->share.first + t, .emitters = stream_whitening(owner, t)};
+        tile_decoder decoder = {.owner = with,
+                                .stream = owner->id,
+                                .tile = owner->share.first + t,
+                                .emitters = stream_whitening(owner, t)};
         pool memory = {0};
         float *folded = NULL;
         status = decode_folded(&decoder, &windows->items[index], &memory, &folded);
@@ -301,7 +304,10 @@ static sonopod_status continue_run(sonopod_recorder *self, const sonopod_surface
                    get_layout(&saved->before.description, &self->memory, &self->shape)));
     TRY(set_up(self, surface, settings, saved->common.hops));
     TRY(team_agree(self->ranks, get_state(self, saved)));
-    self->unsettled = 2LL * MOST_HELD_BACK;
+    self->listeners.origin = saved->before.origin;
+    self->settled_from =
+        (int64_t)((self->state.totals.time - saved->before.origin) / self->shape.step) +
+        MOST_HELD_BACK / 2;
     self->files.other_size = saved->before.size;
     self->files.start = (start_record){.parent = saved->file.start.parent,
                                        .parent_size = saved->file.start.parent_size,

@@ -94,11 +94,12 @@ sonopod_status frame_open(stream *owner, const float *rows, window span, frame *
     team_sum(owner->ranks, power, self->bins);
     for (int b = 0; b < self->bins; b++)
         energy += power[b];
-    /* The first bound is the rounding of the samples; the second keeps the integers within 2^31. */
+    /* The first bound is well below the samples' rounding; the second keeps the integers within
+     * 2^31. */
     const double rounding =
-        tune("FIN", 2e-9) * sqrt(energy / ((double)owner->shape->surface.faces * self->bins));
+        2e-9 * sqrt(energy / ((double)owner->shape->surface.faces * self->bins));
     for (int b = 0; b < self->bins; b++)
-        self->finest[b] = fmax(rounding, 0x1p-25 * sqrt(power[b]));
+        self->finest[b] = fmax(rounding, 0x1p-30 * sqrt(power[b]));
     return SONOPOD_OK;
 }
 

@@ -28,6 +28,18 @@ static sonopod_status put_layout_record(const sonopod_recorder *self, bytes *out
     return status;
 }
 
+/* Of a fixed surface's constant sources, only each zone's mass flux is kept. */
+static void put_mass_flux(const sonopod_recorder *self, bytes *out)
+{
+    const layout *shape = &self->shape;
+    double flux[SONOPOD_MAX_ZONES] = {0};
+    for (int64_t i = 0, c = self->columns[ACOUSTIC]; i < self->share.faces; i++, c += 4)
+        flux[shape->surface.zone[self->owned[self->places[i]]]] +=
+            (self->zero[c] + self->offset[c]) / shape->medium.c0;
+    team_sum(self->ranks, flux, shape->surface.zones);
+    put(out, flux, shape->surface.zones * (int64_t)sizeof(double));
+}
+
 /* The stream's first sample, rounded for storage, becomes its reference. */
 static sonopod_status put_reference(sonopod_recorder *self, int id, const float *row, bytes *out)
 {
@@ -40,6 +52,8 @@ static sonopod_status put_reference(sonopod_recorder *self, int id, const float 
         put(&mine, &stored, sizeof stored);
     }
     sonopod_status status = SONOPOD_OK;
+    if (id == ACOUSTIC && is_whitened(&self->shape))
+        put_mass_flux(self, out);
     if (has_reference(&self->shape, id)) {
         status = team_gather(self->ranks, &mine, &all);
         put_packed(out, all.data, all.size / (int64_t)sizeof(float), sizeof(float));
@@ -65,6 +79,24 @@ static sonopod_status begin_log(sonopod_recorder *self, const float *row)
     return status;
 }
 
+static stream *first_field(sonopod_recorder *self)
+{
+    for (int field = 0; field < SONOPOD_FIELDS; field++)
+        if (has_stream(&self->shape, field))
+            return &self->streams[field];
+    return NULL;
+}
+
+/* Whether the latest output is clear of the record's predicted ends, and of a restart. */
+static int is_settled(sonopod_recorder *self)
+{
+    const stream *any = first_field(self);
+    const int64_t sample = any ? any->first + any->filled : 0;
+    const double latest = (self->state.totals.time - self->listeners.origin) / self->shape.step;
+    return sample > self->settled_from + PREDICTED_OUTPUTS &&
+           (double)(sample + PREDICTED_OUTPUTS) < latest;
+}
+
 static sonopod_status hold_row(void *context, const float *row)
 {
     sonopod_recorder *self = context;
@@ -75,19 +107,10 @@ static sonopod_status hold_row(void *context, const float *row)
             TRY(stream_append(&self->streams[s], row + self->columns[s],
                               self->offset + self->columns[s]));
     /* The input's energy went through the filter too; what the output lacks of it lay above. */
-    for (int field = 0; self->filter && self->unsettled == 0 && field < SONOPOD_FIELDS; field++)
+    for (int field = 0; self->filter && is_settled(self) && field < SONOPOD_FIELDS; field++)
         self->state.filtered[field] +=
             row[self->columns[STREAMS] + field] - row_energy(self, row, field);
-    self->unsettled -= self->unsettled > 0;
     return SONOPOD_OK;
-}
-
-static stream *first_field(sonopod_recorder *self)
-{
-    for (int field = 0; field < SONOPOD_FIELDS; field++)
-        if (has_stream(&self->shape, field))
-            return &self->streams[field];
-    return NULL;
 }
 
 static sonopod_status code_field_window(sonopod_recorder *self, window span, bytes *out)
@@ -165,7 +188,7 @@ static sonopod_status push(sonopod_recorder *self, double time, const double *p,
     TRY(resampler_admits(self->to_uniform, time));
     TRY(fill_row(self, time, p, rho, U, resampler_input(self->to_uniform)));
     if (totals->steps++ == 0)
-        self->files.start.time = time;
+        self->files.start.time = self->listeners.origin = time;
     totals->time = time;
     totals->longest_step = fmax(totals->longest_step, step);
     return resampler_push(self->to_uniform, time, record_row, self);
@@ -208,7 +231,6 @@ static sonopod_status write_tail(sonopod_recorder *self)
     bytes out = {0};
     stream_mark marks[STREAMS];
     const coding_state state = self->state;
-    const int64_t unsettled = self->unsettled;
     sonopod_status status = mark_streams(&memory, self->streams, marks);
     if (!status) {
         status = code_tail(self, &memory, &out);
@@ -225,7 +247,6 @@ static sonopod_status write_tail(sonopod_recorder *self)
         self->saved_bytes = (int64_t)size;
     }
     self->state = state;
-    self->unsettled = unsettled;
     bytes_free(&out);
     pool_free(&memory);
     return status;

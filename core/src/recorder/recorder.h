@@ -35,11 +35,11 @@ struct sonopod_recorder {
     double *centres, *areas; /* [faces][3], unrounded */
 
     int64_t columns[STREAMS + 1], channels;
-    double *zero;      /* [channels]: taken off the input while it is still in double precision */
-    float *offset;     /* [channels]: taken off the output, so that the record starts from zero */
-    int begun;         /* the log exists, and `offset` is set */
-    int64_t unsettled; /* outputs whose energies are still wrong after a restart */
-    double *values;    /* [channels], scratch */
+    double *zero;  /* [channels]: taken off the input while it is still in double precision */
+    float *offset; /* [channels]: taken off the output, so that the record starts from zero */
+    int begun;     /* the log exists, and `offset` is set */
+    int64_t settled_from; /* a restart spoils the filtered energies up to this output */
+    double *values;       /* [channels], scratch */
 
     resampler *to_uniform;
     stream streams[STREAMS]; /* `buffer` is NULL in those that are not held */

@@ -32,12 +32,11 @@ static void acoustic_terms(const sonopod_recorder *self, double time, const doub
     turn_back(rotation, motion->velocity, flight);
     for (int64_t i = 0; i < self->share.faces; i++) {
         const int64_t place = self->places[i];
-        const double *velocity = surface->solid ? NULL : U + 3 * place, *y = self->centres + 3 * i;
-        for (int k = 0; moves && k < 3; k++) {
-            const int a = (k + 1) % 3, b = (k + 2) % 3;
-            own[k] = flight[k] + motion->omega[a] * (y[b] - motion->origin[b]) -
-                     motion->omega[b] * (y[a] - motion->origin[a]);
-        }
+        const double *velocity = surface->solid ? NULL : U + 3 * place;
+        if (moves)
+            turning_velocity(motion, self->centres + 3 * i, own);
+        for (int k = 0; moves && k < 3; k++)
+            own[k] += flight[k];
         if (moves && velocity) {
             turn_back(rotation, velocity, fluid);
             velocity = fluid;

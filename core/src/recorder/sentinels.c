@@ -18,22 +18,20 @@ sonopod_status sentinels_init(pool *memory, layout *shape, int resumed, sentinel
     static const double proof_radii[PROOF_OBSERVERS] = {3, 100, 10, 5};
     static const double proof_directions[PROOF_OBSERVERS][3] = {
         {0.8, 0.48, 0.36}, {-0.48, 0.6, -0.64}, {-0.36, -0.48, 0.8}, {0.6, -0.64, -0.48}};
-    double xyz[LISTENERS][3], probe_xyz[SENTINELS / 2][3], direction[3];
+    double xyz[LISTENERS][3], probe_xyz[PROBES][3], direction[3];
     for (int i = 0; i < SENTINELS; i++) {
         sphere_direction(i, SENTINELS, direction);
         self->distances[i] = place(shape, direction, i % 3 ? 30 : 3, xyz[i]);
     }
-    for (int i = 0; i < SENTINELS / 2; i++) {
-        sphere_direction(i, SENTINELS / 2, direction);
+    for (int i = 0; i < PROBES; i++) {
+        sphere_direction(i, PROBES, direction);
         self->probe_distances[i] = place(shape, direction, i % 3 ? 30 : 3, probe_xyz[i]);
     }
     for (int i = 0; i < PROOF_OBSERVERS; i++)
         self->distances[SENTINELS + i] =
             place(shape, proof_directions[i], proof_radii[i], xyz[SENTINELS + i]);
-    TRY(radiator_create(&shape->medium, shape->middle, shape->radius, shape->step, MAX_WINDOW,
-                        LISTENERS, xyz[0], &self->all));
-    TRY(radiator_create(&shape->medium, shape->middle, shape->radius, shape->step, MAX_WINDOW,
-                        SENTINELS / 2, probe_xyz[0], &self->probes));
+    TRY(layout_radiator(shape, LISTENERS, xyz[0], &self->all));
+    TRY(layout_radiator(shape, PROBES, probe_xyz[0], &self->probes));
     const int64_t span = radiator_span(self->all);
     for (int i = 0; !resumed && i < PROOF_OBSERVERS; i++) {
         memcpy(shape->proof_xyz[i], xyz[SENTINELS + i], sizeof xyz[0]);
@@ -58,6 +56,7 @@ typedef struct {
     const sentinels *self;
     const stream *acoustic;
     const float *rows;
+    double time;
     int64_t samples, length; /* of the sources, and of what they make heard */
     int64_t zone_size;       /* LISTENERS * length */
     float *series;           /* [threads][4 MAX_TILE_FACES][samples] */
@@ -70,11 +69,18 @@ static sonopod_status listen_to_tile(void *context, int64_t tile, int thread)
     const stream *acoustic = job->acoustic;
     const layout *shape = acoustic->shape;
     const int64_t global = acoustic->share.first + tile;
-    const int64_t face = shape->tiles.offsets[global] - acoustic->share.first_face;
+    const int64_t channel = stream_first_channel(acoustic, tile),
+                  faces = tile_size(&shape->tiles, global);
     float *series = job->series + 4LL * MAX_TILE_FACES * job->samples * thread;
     stream_series(acoustic, job->rows, tile, job->samples, series, job->samples);
-    const emitter_block block = {tile_size(&shape->tiles, global), job->self->centres + 3 * face,
-                                 series, job->samples, 0};
+    for (int64_t c = 0; !is_whitened(shape) && c < 4 * faces; c++) {
+        const float constant =
+            (float)(job->self->zero[channel + c] + job->self->offset[channel + c]);
+        for (int64_t i = 0; i < job->samples; i++)
+            series[c * job->samples + i] += constant;
+    }
+    const emitter_block block = {faces, job->self->centres + 3 * (channel / 4), series,
+                                 job->samples, job->time};
     const int64_t slot = thread * shape->surface.zones + step_group(shape, ACOUSTIC, global);
     return radiator_add(job->self->all, &block, job->samples, job->pressure + slot * job->zone_size,
                         job->length);
@@ -103,6 +109,7 @@ sonopod_status sentinels_listen(const sentinels *self, const stream *acoustic, s
     listening job = {self,
                      acoustic,
                      acoustic->buffer + (into->heard - acoustic->first) * acoustic->channels,
+                     self->origin + (double)into->heard * acoustic->shape->step,
                      samples,
                      length,
                      LISTENERS * length,
@@ -113,9 +120,7 @@ sonopod_status sentinels_listen(const sentinels *self, const stream *acoustic, s
         status = parallel_for(acoustic->share.count, listen_to_tile, &job);
     status = team_agree(acoustic->ranks, status);
     if (!status) {
-        for (int64_t i = size; i < size * thread_count(); i++)
-            job.pressure[i % size] += job.pressure[i];
-        team_sum(acoustic->ranks, job.pressure, size);
+        team_sum_threads(acoustic->ranks, job.pressure, size);
         make_room(into, first + length);
         for (int64_t i = 0; i < into->zones * LISTENERS; i++)
             cblas_daxpy((int)length, self->distances[i % LISTENERS], job.pressure + i * length, 1,

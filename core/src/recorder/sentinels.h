@@ -6,7 +6,12 @@
 #include "acoustics/radiator.h"
 #include "recorder/stream.h"
 
-enum { SENTINELS = 24, LISTENERS = SENTINELS + PROOF_OBSERVERS, SENTINEL_HISTORY = 2048 };
+enum {
+    SENTINELS = 24,
+    PROBES = 12,
+    LISTENERS = SENTINELS + PROOF_OBSERVERS,
+    SENTINEL_HISTORY = 2048
+};
 
 /* Pressure times distance, each shifted so that sample i is what the surface's middle sent at
  * sample i. The same on all ranks. */
@@ -21,9 +26,13 @@ typedef struct {
 
 typedef struct {
     const double *centres; /* [faces][3] of this rank, unrounded, in the tiles' order */
+    /* A moving surface radiates the constants too, which the stream's rows leave out. */
+    const double *zero;
+    const float *offset;
+    double origin; /* the time of sample 0 */
     radiator *all;
-    radiator *probes; /* every other sentinel, for the encoder's own error */
-    double distances[LISTENERS], probe_distances[SENTINELS / 2];
+    radiator *probes; /* further observers, for the encoder's own error */
+    double distances[LISTENERS], probe_distances[PROBES];
     soundings heard;
 } sentinels;
 

@@ -26,6 +26,10 @@ sonopod_status check_settings(const sonopod_surface *surface, const sonopod_medi
 {
     TRY(sonopod_surface_validate(surface));
     TRY(sonopod_medium_validate(medium));
+    if (!(tip_mach(surface, medium) < 1))
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "the surface moves through the air at up to Mach %.3g; it must be subsonic",
+                    tip_mach(surface, medium));
     if (!(settings->step > 1e-20 && settings->step < 1e20))
         return FAIL(SONOPOD_BAD_INPUT, "the time step is %g s", settings->step);
     if (!(settings->fmax == 0 || settings->fmax * settings->step > 1e-8))
@@ -47,10 +51,19 @@ sonopod_status check_settings(const sonopod_surface *surface, const sonopod_medi
     return SONOPOD_OK;
 }
 
-/* A surface of few faces reaches further than their centres show. */
+/* A turning surface's sphere is centred on its axis. A single face still has a size. */
 static void find_sphere(const sonopod_surface *surface, layout *shape)
 {
     sonopod_surface_extent(surface, shape->middle, &shape->radius);
+    const sonopod_motion *motion = &surface->motion;
+    const double spin = dot3(motion->omega, motion->omega);
+    if (spin > 0) {
+        const double along =
+            (dot3(shape->middle, motion->omega) - dot3(motion->origin, motion->omega)) / spin;
+        for (int k = 0; k < 3; k++)
+            shape->middle[k] = motion->origin[k] + along * motion->omega[k];
+        shape->radius = surface_reach(surface, shape->middle);
+    }
     double area = 0;
     for (int64_t i = 0; i < surface->faces; i++)
         area = fmax(area, face_area(surface, i));
@@ -61,13 +74,17 @@ sonopod_status plan_layout(pool *memory, const sonopod_surface *surface,
                            const sonopod_medium *medium, const sonopod_settings *settings,
                            layout *shape)
 {
-    const int slower = settings->fmax > 0 && settings->fmax * settings->step < KEPT * (1 - 1e-6);
-    *shape = (layout){.step = slower ? KEPT / settings->fmax : settings->step,
-                      .fmax = slower ? settings->fmax : KEPT / settings->step,
+    /* fmax is the observer's. A receding face sends it at a higher frequency. */
+    const double fmax =
+        settings->fmax > 0 ? fmin(settings->fmax, KEPT / settings->step) : KEPT / settings->step;
+    const double step = KEPT / (fmax * (1 + tip_mach(surface, medium)));
+    *shape = (layout){.step = step > settings->step * (1 + 1e-6) ? step : settings->step,
+                      .fmax = fmax,
                       .tolerance = settings->tolerance,
                       .field_tolerance = settings->field_tolerance,
                       .streams = settings->fields & SONOPOD_ALL_FIELDS,
-                      .medium = *medium};
+                      .medium = *medium,
+                      .surface.motion = surface->motion};
     if (settings->no_acoustics)
         shape->no_acoustics = pool_format(memory, "%s", settings->no_acoustics);
     else
@@ -164,10 +181,13 @@ static sonopod_status set_up_alone(sonopod_recorder *self, const sonopod_surface
     self->zero = NEW(&self->memory, self->channels, double);
     self->values = NEW(&self->memory, self->channels, double);
     self->offset = NEW(&self->memory, self->channels, float);
-    self->listeners.centres = self->centres;
-    if (has_stream(shape, ACOUSTIC))
-        TRY(sentinels_init(&self->memory, shape, hops != NULL, &self->listeners));
-    return pool_status(&self->memory);
+    TRY(pool_status(&self->memory));
+    self->listeners = (sentinels){.centres = self->centres,
+                                  .zero = self->zero + self->columns[ACOUSTIC],
+                                  .offset = self->offset + self->columns[ACOUSTIC]};
+    return has_stream(shape, ACOUSTIC)
+               ? sentinels_init(&self->memory, shape, hops != NULL, &self->listeners)
+               : SONOPOD_OK;
 }
 
 static void count_needs(sonopod_recorder *self)

@@ -106,7 +106,7 @@ static int64_t first_face(const stream *self, int64_t tile)
     return self->shape->tiles.offsets[self->share.first + tile];
 }
 
-static int64_t first_channel(const stream *self, int64_t tile)
+int64_t stream_first_channel(const stream *self, int64_t tile)
 {
     return (first_face(self, tile) - self->share.first_face) * stream_components(self->id);
 }
@@ -126,36 +126,38 @@ static float weight_of(const stream *self, int64_t tile, int64_t row)
 void stream_series(const stream *self, const float *rows, int64_t tile, int64_t samples,
                    float *series, int64_t stride)
 {
-    const int64_t first = first_channel(self, tile);
-    transpose(rows + first, self->channels, samples, first_channel(self, tile + 1) - first, series,
-              stride);
+    const int64_t first = stream_first_channel(self, tile);
+    transpose(rows + first, self->channels, samples, stream_first_channel(self, tile + 1) - first,
+              series, stride);
 }
 
 void stream_transform(const stream *self, const float *rows, int64_t tile, const window *span,
-                  float *coded, float *spare)
+                      float *coded, float *spare)
 {
     const int bins = window_bins(span);
     const whitening *emitters = stream_whitening(self, tile);
     float *series = emitters ? spare : coded;
     stream_series(self, rows, tile, span->samples, series, bins);
-    for (int64_t i = 0; i < first_channel(self, tile + 1) - first_channel(self, tile); i++) {
+    for (int64_t i = 0; i < stream_first_channel(self, tile + 1) - stream_first_channel(self, tile);
+         i++) {
         series[i * bins + bins - 1] = series[i * bins + span->samples - 1];
         if (self->id != ACOUSTIC)
             cblas_sscal(bins, weight_of(self, tile, i), series + i * bins, 1);
     }
-    to_bins(cosine_for(bins), series, first_channel(self, tile + 1) - first_channel(self, tile), bins);
+    to_bins(cosine_for(bins), series,
+            stream_first_channel(self, tile + 1) - stream_first_channel(self, tile), bins);
     if (emitters)
         whiten(emitters, series, bins, coded);
 }
 
 void stream_place(const stream *self, const float *series, int64_t tile, int64_t samples, int bins,
-                    float *rows)
+                  float *rows)
 {
     const whitening *emitters = stream_whitening(self, tile);
     for (int64_t i = 0; i < self->bases[tile].size; i++) {
         const int64_t channel = emitters ? 4LL * emitters->pivots[i / 4] + i % 4 : i;
         cblas_saxpy((int)samples, 1 / weight_of(self, tile, i), series + i * bins, 1,
-                    rows + first_channel(self, tile) + channel, (int)self->channels);
+                    rows + stream_first_channel(self, tile) + channel, (int)self->channels);
     }
 }
 

@@ -47,6 +47,9 @@ void stream_advance(stream *self);
 /* All that it holds, as the record's last window. */
 window stream_rest(const stream *self);
 
+/* Where a tile begins in a row; `tile` may be one past the last. */
+int64_t stream_first_channel(const stream *self, int64_t tile);
+
 /* A tile's part of rows [samples][channels], as series [tile's channels][stride]. */
 void stream_series(const stream *self, const float *rows, int64_t tile, int64_t samples,
                    float *series, int64_t stride);
@@ -59,7 +62,8 @@ const whitening *stream_whitening(const stream *self, int64_t tile);
 void stream_transform(const stream *self, const float *rows, int64_t tile, const window *span,
                       float *coded, float *spare);
 
-/* Puts a tile's decoded series [size][bins] into zeroed rows. Equivalent sources go to their faces. */
+/* Puts a tile's decoded series [size][bins] into zeroed rows. Equivalent sources go to their faces.
+ */
 void stream_place(const stream *self, const float *series, int64_t tile, int64_t samples, int bins,
                   float *rows);
 

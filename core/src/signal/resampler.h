@@ -9,8 +9,9 @@
 #include "base/team.h"
 
 enum {
-    KEPT_PERCENT = 40, /* of the output rate: what the model promises */
-    RAW_ROWS = 64,     /* inputs held */
+    KEPT_PERCENT = 40,     /* of the output rate: what the model promises */
+    RAW_ROWS = 64,         /* inputs held */
+    PREDICTED_OUTPUTS = 8, /* at each end, these lean on the prediction */
     /* More than the outputs that resampler_finish can bring, if no step is longer than theirs. */
     MOST_HELD_BACK = 96
 };

@@ -3,6 +3,17 @@
 #include <math.h>
 #include <string.h>
 
+double surface_reach(const sonopod_surface *surface, const double middle[3])
+{
+    double farthest = 0;
+    for (int64_t i = 0; i < surface->faces; i++) {
+        const double *y = surface->centres + 3 * i;
+        const double offset[3] = {y[0] - middle[0], y[1] - middle[1], y[2] - middle[2]};
+        farthest = fmax(farthest, dot3(offset, offset));
+    }
+    return sqrt(farthest);
+}
+
 void sonopod_surface_extent(const sonopod_surface *surface, double middle[3], double *radius)
 {
     for (int k = 0; k < 3; k++) {
@@ -13,13 +24,7 @@ void sonopod_surface_extent(const sonopod_surface *surface, double middle[3], do
         }
         middle[k] = (low + high) / 2;
     }
-    double farthest = 0;
-    for (int64_t i = 0; i < surface->faces; i++) {
-        const double *y = surface->centres + 3 * i;
-        const double offset[3] = {y[0] - middle[0], y[1] - middle[1], y[2] - middle[2]};
-        farthest = fmax(farthest, dot3(offset, offset));
-    }
-    *radius = sqrt(farthest);
+    *radius = surface_reach(surface, middle);
 }
 
 int sonopod_surface_moves(const sonopod_surface *surface)
@@ -129,6 +134,15 @@ void motion_rotation(const sonopod_motion *motion, double time, double rotation[
         rotation[i][i] = (1 - cosine) * axis[i] * axis[i] + cosine;
         rotation[i][j] = (1 - cosine) * axis[i] * axis[j] - sine * axis[k];
         rotation[j][i] = (1 - cosine) * axis[i] * axis[j] + sine * axis[k];
+    }
+}
+
+void turning_velocity(const sonopod_motion *motion, const double point[3], double velocity[3])
+{
+    for (int k = 0; k < 3; k++) {
+        const int a = (k + 1) % 3, b = (k + 2) % 3;
+        velocity[k] = motion->omega[a] * (point[b] - motion->origin[b]) -
+                      motion->omega[b] * (point[a] - motion->origin[a]);
     }
 }
 

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A direction's rounding spreads error as a coefficient's does, but in every later window too. */
+#define DIRECTION_STEP 0.9
+
 /* Gram-Schmidt, twice, since the vectors may be nearly parallel. */
 static void orthonormalise(float *vectors, int count, int length, int stride)
 {
@@ -32,7 +35,7 @@ static void leading_directions(const float *residual, int left, int columns, flo
                (size_t)columns * sizeof(float));
         energy[strongest] = 0;
     }
-    for (int pass = 0; pass < tune("PASSES", 2); pass++) {
+    for (int pass = 0; pass < 2; pass++) {
         if (pass > 0) {
             orthonormalise(directions, count, left, stride);
             cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, columns, left, 1,
@@ -55,8 +58,7 @@ static int pays(double energy, double total, int left, int columns)
 {
     const double saved = bits(total, (double)left * columns) - bits(energy, columns) -
                          bits(total - energy, (left - 1.0) * columns);
-    return energy > tune("AUDIBLE", 0.08) * columns &&
-           saved > tune("SPREAD", 1) * bits(energy, left);
+    return energy > columns / 12.0 && saved > bits(energy, left);
 }
 
 /* Returns whether anything is left of the direction. */
@@ -92,7 +94,8 @@ sonopod_status basis_grow(basis *self, float *rows, int columns, int32_t *added,
             const int rank = self->rank;
             const double found = cblas_sdot(size - rank, direction + rank, 1, direction + rank, 1);
             if (!pays(found, total, size - rank, columns) ||
-                !round_direction(direction, rank, size, tune("QB", 1), added))
+                !round_direction(direction, rank, size,
+                                 (float)fmax(DIRECTION_STEP, 0x1p-29 * sqrt(found)), added))
                 continue;
             TRY(basis_append(self, added));
             basis_reflect(self, direction + size, count - j - 1);

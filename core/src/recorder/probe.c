@@ -1,0 +1,120 @@
+#include "recorder/probe.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    const frame *target;
+    const sentinels *listeners;
+    const double *allowed;
+    int64_t length; /* of one probe's spectrum (real and imaginary parts) or signal */
+    double *sums;   /* [threads][PROBES][length] */
+    float *series;  /* [threads][4 MAX_TILE_FACES][reach], on a moving surface */
+    int64_t reach;  /* the window with both its overlaps */
+} probing;
+
+/* On a fixed surface each bin radiates at its own frequency. */
+static sonopod_status radiate_bins(void *context, int64_t tile, int thread)
+{
+    const probing *job = context;
+    const frame *target = job->target;
+    const layout *shape = target->owner->shape;
+    const int64_t global = target->owner->share.first + tile, bins = target->bins;
+    const whitening *emitters = &shape->emitters[global];
+    const double *allowed = job->allowed + step_group(shape, ACOUSTIC, global) * bins;
+    float *rows = target->scratch[thread].rows, weights[MAX_WINDOW];
+    double xyz[MAX_TILE_FACES][3];
+    for (int b = 0; b < bins; b++)
+        weights[b] = (float)(1 / sqrt(allowed[b]));
+    for (int i = 0; i < emitters->rank; i++)
+        memcpy(xyz[i],
+               shape->surface.centres + 3 * tile_faces(&shape->tiles, global)[emitters->pivots[i]],
+               sizeof xyz[i]);
+    frame_decoded(target, tile, 1, rows, thread);
+    scale_columns(rows, 4 * emitters->rank, (int)bins, weights);
+    unwhiten(emitters, rows, (int)bins);
+    const double omega =
+        M_PI / ((double)bins * shape->step); /* a bin's upper edge: it radiates most */
+    return radiator_add_tones(job->listeners->probes,
+                              &(emitter_block){emitters->rank, xyz[0], rows, bins, 0}, bins, omega,
+                              omega, job->sums + PROBES * job->length * thread);
+}
+
+/* On a moving one the error has to be followed in time. */
+static sonopod_status radiate_samples(void *context, int64_t tile, int thread)
+{
+    const probing *job = context;
+    const frame *target = job->target;
+    const stream *owner = target->owner;
+    const window *span = &target->span;
+    const int64_t size = owner->bases[tile].size;
+    float *rows = target->scratch[thread].rows;
+    float *series = job->series + 4LL * MAX_TILE_FACES * job->reach * thread;
+    frame_decoded(target, tile, 1, rows, thread);
+    to_samples(cosine_for(target->bins), rows, size, target->bins);
+    memset(series, 0, (size_t)(size * job->reach) * sizeof(float));
+    for (int64_t i = 0; i < size; i++) {
+        float *first = series + i * job->reach + span->left;
+        memcpy(first, rows + i * target->bins, (size_t)span->samples * sizeof(float));
+        unfold_series(fold_for(span->left), first);
+        unfold_series(fold_for(span->right), first + span->samples);
+    }
+    const emitter_block block = {
+        size / 4, job->listeners->centres + 3 * (stream_first_channel(owner, tile) / 4), series,
+        job->reach,
+        job->listeners->origin + (double)(span->first - span->left) * owner->shape->step};
+    return radiator_add(job->listeners->probes, &block, job->reach,
+                        job->sums + PROBES * job->length * thread, job->length);
+}
+
+/* Adds a probe's share to heard [bins]; `spectrum` is room for its signal's. */
+static void add_probe(const probing *job, int probe, fftw_complex *spectrum, double *heard)
+{
+    const int64_t bins = job->target->bins, length = job->length;
+    const double share = pow(job->listeners->probe_distances[probe], 2) / PROBES;
+    double *sums = job->sums + probe * length;
+    if (!job->series) {
+        for (int64_t i = 0; i < length; i++)
+            heard[i / 2] += share * sums[i] * sums[i];
+        return;
+    }
+    fftw_execute_dft_r2c(fft_plan_double(FFT_REAL_TO_COMPLEX, length), sums, spectrum);
+    for (int64_t i = 1; i < length / 2; i++) {
+        const int64_t b = 2 * i * bins / length;
+        heard[b] += share * 2 * pow(cabs(spectrum[i]), 2) / ((double)length * job->allowed[b]);
+    }
+}
+
+sonopod_status probe_error(const frame *target, const sentinels *listeners, const double *allowed,
+                           double *heard)
+{
+    const stream *owner = target->owner;
+    const window *span = &target->span;
+    pool memory = {0};
+    probing job = {target, listeners, allowed, .length = 2LL * target->bins,
+                   .reach = span->left + span->samples + span->right};
+    if (!is_whitened(owner->shape)) {
+        job.length =
+            8 * fft_fast_length(
+                    max64(job.length, job.reach + radiator_span(listeners->probes)) / 8 + 1);
+        job.series = NEW(&memory, 4LL * MAX_TILE_FACES * job.reach * thread_count(), float);
+        memory.failed |= !fft_plan_double(FFT_REAL_TO_COMPLEX, job.length) ||
+                         !fold_for(span->left) || !fold_for(span->right);
+    }
+    const int64_t size = PROBES * job.length;
+    job.sums = NEW(&memory, size * thread_count(), double);
+    fftw_complex *spectrum = NEW(&memory, job.length, fftw_complex);
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status =
+            parallel_for(owner->share.count, job.series ? radiate_samples : radiate_bins, &job);
+    status = team_agree(owner->ranks, status);
+    if (!status) {
+        team_sum_threads(owner->ranks, job.sums, size);
+        memset(heard, 0, (size_t)target->bins * sizeof(double));
+        for (int probe = 0; probe < PROBES; probe++)
+            add_probe(&job, probe, spectrum, heard);
+    }
+    pool_free(&memory);
+    return status;
+}
