@@ -196,19 +196,19 @@ def test_air_absorbs_along_the_path(tmp_path, speed):
     assert waveform_error(got, want) < 3e-3
 
 
-def test_net_mass_flux(tmp_path):
+@pytest.mark.parametrize("kind, error", [("record.h5", 1e-4), ("model", 1e-2)])
+def test_net_mass_flux(tmp_path, kind, error):
     record = Multipole(strength=2e-3).record(per_period=8, samples=400)
     record.U += 0.5 * record.centres / 0.2
-    assert (
-        "mass flux"
-        in sonopod("fwh", stored(record, tmp_path), "--observer", "3,0,0", "-o", tmp_path).stdout
-    )
+    sonopod("compress", stored(record, tmp_path), "-o", tmp_path / "model")
+    done = sonopod("fwh", tmp_path / kind, "--observer", "3,0,0", "-o", tmp_path)
+    assert "mass flux" in done.stdout
     summary = dict(zip(*read_table(tmp_path / "summary.csv").values()))
     assert summary["mean net mass flux (kg/s)"] == pytest.approx(
         RHO0 * 0.5 * 4 * np.pi * 0.04, 1e-4
     )
     mass = (record.rho * (record.U * record.areas).sum(axis=2)).sum(axis=1)
-    assert summary["rms net mass flux (kg/s)"] == pytest.approx(mass.std(), 1e-4)
+    assert summary["rms net mass flux (kg/s)"] == pytest.approx(mass.std(), error)
 
 
 def test_an_uneven_time_step(tmp_path):

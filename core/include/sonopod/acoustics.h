@@ -33,7 +33,7 @@ typedef struct {
     double fmax;           /* the signals are right up to this frequency */
     sonopod_medium medium; /* with the flow that the observers feel */
     int passing;           /* the observers do not travel with the surface */
-    int closed;            /* the weighted zones enclose a volume */
+    int closed;            /* the weighted zones are porous and enclose a volume */
     /* The net flow out through those zones, kg/s. The mean is NaN if the source lacks it. */
     double mean_mass_flux, rms_mass_flux;
 } sonopod_sound;

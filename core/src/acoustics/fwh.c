@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "acoustics/filters.h"
+#include "acoustics/mass_flux.h"
 #include "acoustics/placement.h"
 #include "acoustics/terms.h"
 #include "acoustics/vectors.h"
-#include "surface/surface.h"
 
 enum {
     BATCH = 256,  /* most observers that share the emitters' transforms */
@@ -24,6 +24,7 @@ typedef struct {
     sonopod_sound *sound;
     const term_block *block;
     int64_t batches, slices;
+    flux_sums flux;
 } radiation;
 
 void sonopod_sound_destroy(sonopod_sound *sound)
@@ -97,6 +98,7 @@ static sonopod_status radiate_block(void *context, const term_block *block)
 {
     radiation *self = context;
     self->block = block;
+    add_flux(block, &self->flux);
     self->batches = (self->sound->observers - 1) / BATCH + 1;
     self->slices = (block->block.count - 1) / SLICE + 1;
     while (self->batches * self->slices % thread_count() &&
@@ -104,23 +106,6 @@ static sonopod_status radiate_block(void *context, const term_block *block)
            (self->slices + 1) * GRAIN <= block->block.count)
         self->slices++;
     return parallel_for(self->batches * self->slices, radiate_job, self);
-}
-
-static int is_closed(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
-{
-    double sum[3] = {0}, area = 0;
-    for (int64_t i = 0; i < surface->faces; i++) {
-        const double weight = zone_weight(settings, surface->zone[i]);
-        add_scaled3(sum, weight, surface->areas + 3 * i, sum);
-        area += fabs(weight) * face_area(surface, i);
-    }
-    /* A tube's area vectors cancel too; each zone must be in, or the choice be a weighted one. */
-    int left_out = 0, weighted = 0;
-    for (int32_t z = 0; z < surface->zones; z++) {
-        left_out |= zone_weight(settings, z) == 0;
-        weighted |= zone_weight(settings, z) != 0 && zone_weight(settings, z) != 1;
-    }
-    return norm3(sum) < 1e-3 * area && (!left_out || weighted);
 }
 
 static sonopod_status create_sound(const sonopod_source *source, const sonopod_observers *observers,
@@ -138,8 +123,7 @@ static sonopod_status create_sound(const sonopod_source *source, const sonopod_o
                              .fmax = source->fmax > 0 ? fmin(source->fmax, 0.4 / source->step)
                                                       : 0.4 / source->step,
                              .medium = source->medium,
-                             .passing = observers_pass(source->surface, settings),
-                             .closed = is_closed(source->surface, settings)};
+                             .passing = observers_pass(source->surface, settings)};
     add_scaled3(sound->medium.U0, -1, settings->observer_velocity, sound->medium.U0);
     for (int64_t o = 0; sound->signals && o < sound->observers; o++) {
         sound->signals[o].observer = observers->items[o];
@@ -157,7 +141,7 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
     for (int64_t o = 0; o < sound->observers; o++)
         samples += sound->signals[o].samples;
     pool *memory = &((owned_sound *)sound)->memory;
-    double *values = NEW(memory, 3 * samples, double), flux[2] = {0};
+    double *values = NEW(memory, 3 * samples, double);
     TRY(pool_status(memory));
     for (sonopod_signal *signal = sound->signals; signal < sound->signals + sound->observers;
          signal++) {
@@ -167,10 +151,11 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
         values += 3 * signal->samples;
     }
     radiation self = {source, settings, .sound = sound};
-    const sonopod_status status = visit_terms(source, settings, radiate_block, &self, flux);
+    const sonopod_status status = visit_terms(source, settings, radiate_block, &self);
     report_progress("FW-H", 1);
-    sound->mean_mass_flux = flux[0], sound->rms_mass_flux = flux[1];
-    return status || settings->humidity == 0 ? status : absorb(source, settings, sound);
+    TRY(status);
+    TRY(finish_flux(source, settings, &self.flux, sound));
+    return settings->humidity > 0 ? absorb(source, settings, sound) : SONOPOD_OK;
 }
 
 static sonopod_status add_image(sonopod_signal *signal, const sonopod_signal *image)

@@ -221,10 +221,10 @@ static sonopod_status write_summary(const writer *self)
 {
     const levels *all = &self->levels;
     const sonopod_sound *sound = all->sound;
-    static const char *const quantities[] = {"time step (s)",           "highest frequency (Hz)",
-                                             "resolution (Hz)",         "segment (samples)",
-                                             "closed surface (1 or 0)", "mean net mass flux (kg/s)",
-                                             "rms net mass flux (kg/s)"};
+    static const char *const quantities[] = {
+        "time step (s)",           "highest frequency (Hz)",         "resolution (Hz)",
+        "segment (samples)",       "closed porous surface (1 or 0)", "mean net mass flux (kg/s)",
+        "rms net mass flux (kg/s)"};
     const double values[] = {
         sound->step,         sound->fmax,   1 / ((double)all->length * sound->step),
         (double)all->length, sound->closed, sound->mean_mass_flux,

@@ -67,7 +67,7 @@ static sonopod_status map_faces(sonopod_source *fields, const sonopod_fwh_settin
     const int64_t faces = fields->surface->faces;
     memset(shares, 0, (size_t)faces * sizeof *shares);
     mapping self = {fields, settings, whole, .shares = shares};
-    const sonopod_status status = visit_terms(fields, settings, correlate_block, &self, NULL);
+    const sonopod_status status = visit_terms(fields, settings, correlate_block, &self);
     report_progress("Source map", 1);
     double sum = 0;
     for (int64_t i = 0; i < faces; i++)

@@ -17,6 +17,7 @@ enum {
     SHORTEST_BLOCK = 256,
     LONGEST_BLOCK = 1824
 };
+#define LARGEST_TERM 1e25 /* N; sums of such stay within single precision */
 #define BLOCK_BYTES (1LL << 30)
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
     float *series;  /* [count][4][stride]; a block's own samples begin at `pad` */
 
     double *slabs[READERS]; /* p, U and rho: [5][SLAB faces] */
-    double *flux;           /* [SLAB-rounded block], the sum of the mass terms in `series` */
+
     int64_t first, samples, next_slab;
     predictor fitted;
     int64_t before, after; /* the extension under way */
@@ -75,9 +76,9 @@ static sonopod_status read_slab(const stream *self, double *slab, int64_t first,
     return SONOPOD_OK;
 }
 
-/* Weighted terms [count][4] of one face in a slab. */
+/* The weighted terms of one face in a slab. */
 INLINE void slab_terms(const stream *self, double *slab, const frame *frames, int moves, int64_t e,
-                       int64_t count, double terms[SLAB][4])
+                       int64_t count, double terms[4][SLAB])
 {
     const sonopod_surface *surface = self->source->surface;
     const sonopod_medium *medium = &self->source->medium;
@@ -92,40 +93,60 @@ INLINE void slab_terms(const stream *self, double *slab, const frame *frames, in
     for (int64_t i = 0; i < count; i++) {
         const int64_t at = i * surface->faces + face;
         const double density = rho ? rho[at] : medium->rho0 + (p[at] - medium->p0) * compliance;
-        double velocity[3] = {0}, own[3];
+        double velocity[3] = {0}, own[3], found[4];
         if (moves)
             add_scaled3(frames[i].velocity, 1, spin, velocity);
         if (moves && U)
             into_own_axes(frames + i, U + 3 * at, own);
-        face_terms(&frames[i].medium, area, velocity, p[at], density,
+        face_terms(moves ? &frames[i].medium : medium, area, velocity, p[at], density,
                    !U      ? NULL
                    : moves ? own
                            : U + 3 * at,
-                   terms[i]);
+                   found);
+        for (int k = 0; k < 4; k++)
+            terms[k][i] = found[k];
     }
 }
 
-static sonopod_status convert_slab(const stream *self, double *slab, int64_t first, int64_t count)
+static sonopod_status refuse_face(const stream *self, int64_t e, int64_t first,
+                                  double terms[4][SLAB])
+{
+    int i = 0;
+    while (i < SLAB - 1 &&
+           fabs(terms[0][i]) + fabs(terms[1][i]) + fabs(terms[2][i]) + fabs(terms[3][i]) <
+               LARGEST_TERM)
+        i++;
+    return FAIL(SONOPOD_BAD_INPUT, "face %lld has a value that is not finite, or huge, at %.10g s",
+                (long long)self->index[e],
+                self->source->start + (double)(self->first + first + i) * self->source->step);
+}
+
+/* A short slab spills into the padding behind the block. */
+VECTOR_KERNEL static sonopod_status convert_slab(const stream *self, double *slab, int64_t first,
+                                                 int64_t count)
 {
     const int moves = sonopod_surface_moves(self->source->surface);
     frame frames[SLAB];
     for (int64_t i = 0; i < count; i++)
         frames[i] = frame_at(self->source, self->first + first + i);
+    double terms[4][SLAB] = {{0}};
     for (int64_t e = 0; e < self->count; e++) {
-        double terms[SLAB][4];
-        slab_terms(self, slab, frames, moves, e, count, terms);
-        float *to = self->series + 4 * e * self->stride + self->pad + first;
-        for (int64_t i = 0; i < count; i++) {
-            if (!(fabs(terms[i][0]) + fabs(terms[i][1]) + fabs(terms[i][2]) + fabs(terms[i][3]) <
-                  1e25))
-                return FAIL(SONOPOD_BAD_INPUT,
-                            "face %lld has a value that is not finite, or huge, at %.10g s",
-                            (long long)self->index[e],
-                            self->source->start +
-                                (double)(self->first + first + i) * self->source->step);
-            for (int k = 0; k < 4; k++)
-                to[k * self->stride + i] = (float)(terms[i][k] - self->offset[4 * e + k]);
+        if (moves)
+            slab_terms(self, slab, frames, 1, e, count, terms);
+        else
+            slab_terms(self, slab, frames, 0, e, count, terms);
+        int64_t sound = 0;
+        for (int k = 0; k < 4; k++) {
+            float *to = self->series + (4 * e + k) * self->stride + self->pad + first;
+            const double offset = self->offset[4 * e + k];
+#pragma omp simd reduction(+ : sound)
+            for (int i = 0; i < SLAB; i++) {
+                to[i] = (float)(terms[k][i] - offset);
+                sound += fabs(terms[k][i]) < LARGEST_TERM;
+            }
         }
+        if (sound < 4 * SLAB)
+            return refuse_face(self, e, first, terms);
     }
     return SONOPOD_OK;
 }
@@ -214,9 +235,10 @@ static sonopod_status offset_by_first_sample(stream *self)
     const frame at = frame_at(self->source, 0);
     TRY(read_slab(self, self->slabs[0], 0, 1));
     for (int64_t e = 0; e < self->count; e++) {
-        double terms[SLAB][4];
+        double terms[4][SLAB];
         slab_terms(self, self->slabs[0], &at, 0, e, 1, terms);
-        memcpy(self->offset + 4 * e, terms[0], sizeof terms[0]);
+        for (int k = 0; k < 4; k++)
+            self->offset[4 * e + k] = terms[k][0];
     }
     return SONOPOD_OK;
 }
@@ -281,7 +303,6 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     self->stride = ((block + 2 * self->pad + SLAB - 1) / SLAB | 1) * SLAB;
     self->series = huge_alloc(memory, 4 * (source->emitters ? all : self->count) * self->stride,
                               sizeof(float));
-    self->flux = NEW(memory, block, double);
 
     for (int i = 0; !source->emitters && i < min64(READERS, thread_count()); i++)
         self->slabs[i] = huge_alloc(memory, 5 * SLAB * all, sizeof(double));
@@ -291,30 +312,6 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     if (!source->emitters)
         TRY(offset_by_first_sample(self));
     return relative ? offset_by_mean(self, memory) : SONOPOD_OK;
-}
-
-/* Adds the block's net mass term, and its square, to sums[2]. */
-VECTOR_KERNEL static void sum_flux(const stream *self, double sums[2])
-{
-    memset(self->flux, 0, (size_t)self->samples * sizeof *self->flux);
-    for (int64_t e = 0; e < self->count; e++)
-        for (int64_t i = 0; i < self->samples; i++)
-            self->flux[i] += self->series[4 * e * self->stride + self->pad + i];
-    for (int64_t i = 0; i < self->samples; i++) {
-        sums[0] += self->flux[i];
-        sums[1] += self->flux[i] * self->flux[i];
-    }
-}
-
-static void finish_flux(const stream *self, const double sums[2], double flux[2])
-{
-    const sonopod_source *source = self->source;
-    const double mean = sums[0] / (double)source->samples;
-    double offset = source->emitters && !sonopod_surface_moves(source->surface) ? NAN : 0;
-    for (int64_t e = 0; e < self->count; e++)
-        offset += self->offset[4 * e];
-    flux[0] = (mean + offset) / source->medium.c0;
-    flux[1] = sqrt(fmax(sums[1] / (double)source->samples - mean * mean, 0)) / source->medium.c0;
 }
 
 static sonopod_status visit_block(stream *self, int64_t block, term_visitor visit, void *context)
@@ -330,25 +327,24 @@ static sonopod_status visit_block(stream *self, int64_t block, term_visitor visi
                   source->start + (double)(self->first - before) * source->step},
         .first = self->first - before,
         .samples = before + self->samples + after,
+        .own_first = before,
+        .own_samples = self->samples,
         .index = self->index,
+        .offset = self->offset,
         .done = (double)block / (double)self->blocks,
         .share = 1 / (double)self->blocks};
     return visit(context, &loaded);
 }
 
 sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *settings,
-                           term_visitor visit, void *context, double flux[2])
+                           term_visitor visit, void *context)
 {
     pool memory = {0};
     stream self = {.source = source};
-    double sums[2] = {0};
+
     sonopod_status status = open_stream(&self, settings, &memory);
-    for (int64_t block = 0; !status && self.count > 0 && block < self.blocks; block++) {
+    for (int64_t block = 0; !status && self.count > 0 && block < self.blocks; block++)
         status = visit_block(&self, block, visit, context);
-        sum_flux(&self, sums);
-    }
-    if (!status && flux)
-        finish_flux(&self, sums, flux);
     pool_free(&memory);
     return status;
 }

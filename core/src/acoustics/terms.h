@@ -6,18 +6,19 @@
 #include "sonopod/acoustics.h"
 
 typedef struct {
-    emitter_block block;    /* weighted; emitters of zero weight are left out */
-    int64_t first, samples; /* of the block, counted from the source's first sample */
-    const int64_t *index;   /* [block.count] into the source's emitters or faces */
-    double done;            /* share of the record before this block */
-    double share;           /* and in it */
+    emitter_block block;            /* weighted; emitters of zero weight are left out */
+    int64_t first, samples;         /* of the block, counted from the source's first sample */
+    int64_t own_first, own_samples; /* the part of the block that is not predicted */
+    const double *offset;           /* [block.count][4], the constants that were taken off */
+    const int64_t *index;           /* [block.count] into the source's emitters or faces */
+    double done;                    /* share of the record before this block */
+    double share;                   /* and in it */
 } term_block;
 
 typedef sonopod_status (*term_visitor)(void *context, const term_block *block);
 
-/* `flux`, if set, receives the mean and the rms fluctuation of the net mass flux. */
 sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *settings,
-                           term_visitor visit, void *context, double flux[2]);
+                           term_visitor visit, void *context);
 
 /* A radiator for this block. */
 sonopod_status block_radiator(const sonopod_source *source, const sonopod_fwh_settings *settings,

@@ -1,5 +1,6 @@
 #include "base/table.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -68,16 +69,27 @@ static char *put_exact(char *out, double value)
     return out + length;
 }
 
-/* The eight decimal digits of a number below 10^8, split in halves side by side in one word. */
-static void put_eight_digits(char *out, uint64_t number)
+/* The eight decimal digits of a number below 10^8, a byte each with the first lowest, from
+ * splitting its halves side by side. */
+static uint64_t eight_digits(uint64_t number)
 {
     uint64_t word = number / 10000 | (number % 10000) << 32;
     uint64_t high = (word * 10486 >> 20) & 0x0000007F0000007FU;
     word = high | (word - 100 * high) << 16;
     high = (word * 103 >> 10) & 0x000F000F000F000FU;
-    word = (high | (word - 10 * high) << 8) + 0x3030303030303030U;
-    for (int i = 0; i < 8; i++)
-        out[i] = (char)(word >> 8 * i);
+    return high | (word - 10 * high) << 8;
+}
+
+/* Writes all 16 digits of a number, and returns how many come before its trailing zeros. */
+static int put_digits(char *out, uint64_t number)
+{
+    const uint64_t first = eight_digits(number / 100000000),
+                   last = eight_digits(number % 100000000);
+    const uint64_t words[2] = {htole64(first + 0x3030303030303030U),
+                               htole64(last + 0x3030303030303030U)};
+    memcpy(out, words, 8);
+    memcpy(out + 8, words + 1, 8);
+    return (last ? 16 : 8) - __builtin_clzll(last ? last : first) / 8;
 }
 
 /* Like %.*g, some twenty times faster; a tie in the last digit may round either way. */
@@ -100,27 +112,19 @@ static char *put_rounded(const formatter *self, char *out, double value, int dig
         mantissa = power[digits - 1];
         exponent++;
     }
-    char padded[2 * NUMBER_SIZE] = {0};
-    put_eight_digits(padded, (uint64_t)(int64_t)mantissa / 100000000);
-    put_eight_digits(padded + 8, (uint64_t)(int64_t)mantissa % 100000000);
-    const char *figures = padded + 16 - digits;
     const int scientific = exponent < -4 || exponent >= digits;
     const int whole = scientific ? 1 : exponent + 1;
     *out = '-';
     out += value < 0;
-    if (whole > 0) {
-        memcpy(out, figures, 16);
-        out[whole] = '.';
-        memcpy(out + whole + 1, figures + whole, 16);
-        out += digits + 1;
-    } else {
-        memcpy(out, "0.000000", 8);
-        memcpy(out + 2 - whole, figures, 16);
-        out += 2 - whole + digits;
+    memcpy(out, "0.000000", 8);
+    char *figures = out + (whole > 0 ? 1 : 2 - whole);
+    const int count =
+        put_digits(figures, (uint64_t)((int64_t)mantissa * (int64_t)power[16 - digits]));
+    for (int i = 0; i < whole; i++) {
+        out[i] = figures[i];
+        figures[i] = '.';
     }
-    while (out[-1] == '0')
-        out--;
-    out -= out[-1] == '.';
+    out = count > whole ? figures + count : out + whole;
     if (scientific) {
         *out++ = 'e';
         *out++ = exponent < 0 ? '-' : '+';
@@ -142,6 +146,9 @@ static sonopod_status format_rows(void *context, int64_t job, int thread)
             const int64_t i = row - column->first;
             const int filled = !column->texts && (!column->count || (i >= 0 && i < column->count));
             const double value = filled ? column->values[i * max64(column->stride, 1)] : NAN;
+            if (filled)
+                __builtin_prefetch(column->values + i +
+                                   16); /* the columns are too many streams for the processor */
             if (column->texts)
                 out = put_text(out, column->texts[row]);
             else if (!isnan(value))

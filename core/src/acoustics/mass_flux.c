@@ -1,0 +1,101 @@
+#include "acoustics/mass_flux.h"
+
+#include "acoustics/vectors.h"
+#include "surface/surface.h"
+
+enum { STRETCH = 512 };
+
+VECTOR_KERNEL static void add_stretch(const emitter_block *emitters, int64_t first, int64_t count,
+                                      flux_sums *sums)
+{
+    double total[STRETCH] = {0};
+    for (int64_t e = 0; e < emitters->count; e++)
+        for (int64_t i = 0; i < count; i++)
+            total[i] += emitters->series[4 * e * emitters->stride + first + i];
+    for (int64_t i = 0; i < count; i++) {
+        sums->sum += total[i];
+        sums->squares += total[i] * total[i];
+    }
+}
+
+void add_flux(const term_block *block, flux_sums *sums)
+{
+    for (int64_t i = 0; i < block->own_samples; i += STRETCH)
+        add_stretch(&block->block, block->own_first + i, min64(STRETCH, block->own_samples - i),
+                    sums);
+    sums->offset = 0;
+    for (int64_t e = 0; e < block->block.count; e++)
+        sums->offset += block->offset[4 * e];
+}
+
+static int is_closed(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
+{
+    double sum[3] = {0}, area = 0;
+    for (int64_t i = 0; i < surface->faces; i++) {
+        const double weight = zone_weight(settings, surface->zone[i]);
+        add_scaled3(sum, weight, surface->areas + 3 * i, sum);
+        area += fabs(weight) * face_area(surface, i);
+    }
+    /* An open tube's area vectors cancel too. What tells it apart is that zones are left out with
+     * none reweighted to close the surface. */
+    int left_out = 0, weighted = 0;
+    for (int32_t z = 0; z < surface->zones; z++) {
+        left_out |= zone_weight(settings, z) == 0;
+        weighted |= zone_weight(settings, z) != 0 && zone_weight(settings, z) != 1;
+    }
+    return norm3(sum) < 1e-3 * area && (!left_out || weighted);
+}
+
+/* The constant that a model leaves out of its emitters is the mass term of its fields' reference,
+ * which costs no decoding. */
+static sonopod_status add_reference(sonopod_source *source, const sonopod_fwh_settings *settings,
+                                    pool *memory, double *mass_term)
+{
+    const sonopod_surface *surface = source->surface;
+    const sonopod_medium *medium = &source->medium;
+    const sonopod_field density =
+        source->fields & SONOPOD_BIT(SONOPOD_RHO) ? SONOPOD_RHO : SONOPOD_P;
+    const unsigned needed = SONOPOD_BIT(density) | SONOPOD_BIT(SONOPOD_U);
+    if (!source->tiles || (source->fields & needed) != needed) {
+        *mass_term = NAN;
+        return SONOPOD_OK;
+    }
+    double *scalar = NEW(memory, surface->faces, double),
+           *U = NEW(memory, 3 * surface->faces, double);
+    TRY(pool_status(memory));
+    for (int64_t tile = 0; tile < source->tiles; tile++) {
+        float none = 0;
+        TRY(source->read_tile(source, density, tile, 0, 0, scalar, &none));
+        TRY(source->read_tile(source, SONOPOD_U, tile, 0, 0, U, &none));
+        for (int64_t i = 0; i < source->tile_offsets[tile + 1] - source->tile_offsets[tile]; i++) {
+            const int64_t face = source->tile_faces[source->tile_offsets[tile] + i];
+            const double rho =
+                density == SONOPOD_RHO
+                    ? scalar[i]
+                    : medium->rho0 + (scalar[i] - medium->p0) / (medium->c0 * medium->c0);
+            double terms[4];
+            face_terms(medium, surface->areas + 3 * face, (double[3]){0}, medium->p0, rho,
+                       U + 3 * i, terms);
+            *mass_term += zone_weight(settings, surface->zone[face]) * terms[0];
+        }
+    }
+    return SONOPOD_OK;
+}
+
+sonopod_status finish_flux(sonopod_source *source, const sonopod_fwh_settings *settings,
+                           const flux_sums *sums, sonopod_sound *sound)
+{
+    const sonopod_surface *surface = source->surface;
+    const double mean = sums->sum / (double)source->samples;
+    double constant = sums->offset;
+    pool memory = {0};
+    const int left_out = source->emitters && !surface->solid && !sonopod_surface_moves(surface);
+    const sonopod_status status =
+        left_out ? add_reference(source, settings, &memory, &constant) : SONOPOD_OK;
+    pool_free(&memory);
+    sound->closed = is_closed(surface, settings) && !surface->solid;
+    sound->mean_mass_flux = (mean + constant) / source->medium.c0;
+    sound->rms_mass_flux =
+        sqrt(fmax(sums->squares / (double)source->samples - mean * mean, 0)) / source->medium.c0;
+    return status;
+}

@@ -1,0 +1,15 @@
+/* The net mass flux through the surface, which radiates as a monopole. */
+#pragma once
+
+#include "acoustics/terms.h"
+
+/* Over the samples, of the emitters' total mass term and of its square. Start from {0}. */
+typedef struct {
+    double sum, squares, offset;
+} flux_sums;
+
+void add_flux(const term_block *block, flux_sums *sums);
+
+/* Sets the sound's `closed`, `mean_mass_flux` and `rms_mass_flux`. */
+sonopod_status finish_flux(sonopod_source *source, const sonopod_fwh_settings *settings,
+                           const flux_sums *sums, sonopod_sound *sound);
