@@ -1,11 +1,14 @@
 #include <dirent.h>
 #include <ftw.h>
+#include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "input.h"
+#include "python.h"
 #include "sonopod/recorder.h"
 
 enum { KEY_FMAX = 0x200, KEY_TOLERANCE, KEY_FIELD_TOLERANCE, KEY_FIELDS };
@@ -116,8 +119,22 @@ static int compress(const arguments *given, sonopod_source *source)
     return EXIT_SUCCESS;
 }
 
+/* Whether a folder holds the files of OpenFOAM's `surfaces`, which `import` reads. */
+static int holds_surfaces(const char *folder)
+{
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/{*/*.vt[kp],*.case,*/*.case,*/p/*.case}", folder);
+    glob_t found;
+    const int any = !glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
+    globfree(&found);
+    return any;
+}
+
 static int run(int argc, char **argv)
 {
+    for (int i = 1; i < argc; i++)
+        if (*argv[i] && holds_surfaces(argv[i]))
+            return run_python("importing", argc, argv);
     arguments given = {.settings = sonopod_default_settings()};
     argp_parse(&parser, argc, argv, 0, NULL, &given);
     input opened;

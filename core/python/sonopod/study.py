@@ -152,19 +152,36 @@ def compare_sound(sound: Sound, full: Sound) -> list[float]:
     return [float(f"{value:.4g}") for value in figures]
 
 
+def hear(source: Source, options: argparse.Namespace) -> Sound:
+    """The observer travels with the surface."""
+    middle, radius = source.surface.extent()
+    position = options.observer or middle + 10 * radius * np.array([0.8, 0, -0.6])
+    return source.fwh({"observer": position}, options.zones, source.surface.motion.velocity)
+
+
+def hear_model(model: Model, options: argparse.Namespace) -> Sound | None:
+    """A model may have fields but no far field, as that of a 2-D case does."""
+    try:
+        sound = hear(model, options)
+        hear(model.from_pod(1), options)
+        return sound
+    except InputError as error:
+        if options.observer:
+            raise
+        command.note(f"the far field is left out: {error}")
+        return None
+
+
 def study_far_field(
-    model: Model, variables: list[Variable], options: argparse.Namespace, folder: Path
+    model: Model, full: Sound, variables: list[Variable], options: argparse.Namespace
 ) -> None:
-    middle, radius = model.surface.extent()
-    observer = {"observer": options.observer or middle + 10 * radius * np.array([0.8, 0, -0.6])}
-    listening = observer, options.zones, model.surface.motion.velocity
-    sounds = {"model": model.fwh(*listening)}
+    folder, sounds = Path(options.output), {"model": full}
     rows: list[list[Any]] = []
     for method in METHODS:
         reduced = reduce(model, method, variables, options.max_rank)
-        sounds[method] = reduced.fwh(*listening)
+        sounds[method] = hear(reduced, options)
         ranks = [reduced.rank.get(name, "") for name in ("p", "U", "rho")]
-        rows.append([method, *ranks, *compare_sound(sounds[method], sounds["model"])])
+        rows.append([method, *ranks, *compare_sound(sounds[method], full)])
     for name, sound in sounds.items():
         sound.write(folder / "sound" / name.replace(" ", "_").rstrip("%"))
     header = "method,rank_p,rank_U,rank_rho,band_error_dB,level_difference_dB,rmse_Pa"
@@ -201,7 +218,7 @@ def main() -> None:
     options = command.parse(parser)
     model, folder = open_model(options), Path(options.output)
     source = model.zones(options.zones) if options.zones else model
-    variables = []
+    full, variables = hear_model(model, options), []
     for name in (name for name, needed in VARIABLES.items() if needed in model.fields):
         variables.append(study_variable(source, name, options.max_rank))
         ranks = ", ".join(f"{rule} {rank}" for rule, (rank, _) in variables[-1].ranks.items())
@@ -212,9 +229,5 @@ def main() -> None:
     if compared := [item for item in variables if item.outcomes]:
         study_plots.integrals(source.time, compared).savefig(folder / "integrals.png")
         study_plots.contours(source, compared).savefig(folder / "contours.png")
-    try:
-        study_far_field(model, variables, options, folder)
-    except InputError as error:
-        if options.observer:
-            raise
-        command.note(f"the far field is left out: {error}")
+    if full:
+        study_far_field(model, full, variables, options)

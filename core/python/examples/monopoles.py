@@ -1,6 +1,6 @@
 """Records two monopoles from NumPy, then plots their far field, POD and DMD.
 
-Run it in an empty folder: it writes model/ and example.png there.
+Run it in an empty folder: it writes model/ and monopoles.png there.
 """
 import numpy as np
 import sonopod
@@ -49,4 +49,4 @@ spectrum.set(xlabel="frequency, Hz", ylabel="PSD, dB/Hz")
 figure.colorbar(draw_surface(mode, surface, pod.modes[0]), label="first POD mode of p, 1/m")
 between = model.reconstruct("p", times=[0.05005])[0] - medium.p0
 figure.colorbar(draw_surface(snapshot, surface, between), label="p' between two samples, Pa")
-figure.savefig("example.png")
+figure.savefig("monopoles.png")

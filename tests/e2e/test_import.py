@@ -1,0 +1,104 @@
+"""`import` on files from VTK's writers. tests/solver has it on OpenFOAM's own."""
+import shutil
+
+import numpy as np
+import pytest
+from scipy.spatial import ConvexHull
+from support.command import fwh, sonopod
+from support.modal import datasets
+from support.records import C0, P0, RHO0, Multipole, sphere
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
+from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+
+MEDIUM = "--c0", C0, "--rho0", RHO0, "--p0", P0
+SOURCE, OBSERVER = Multipole(strength=1e-2), np.array([[1.0, 2.0, 0.5]])
+POINTS = sphere(rings=14)["centres"]
+TRIANGLES = ConvexHull(POINTS).simplices  # wound either way
+TIMES = np.arange(1, 61) / 4800 - 0.001
+
+
+def write_surface(path, triangles, fields, points=POINTS):
+    mesh, corners, cells = vtkPolyData(), vtkPoints(), vtkCellArray()
+    corners.SetData(numpy_to_vtk(points))
+    cells.SetData(3, numpy_to_vtk(triangles.ravel().astype("i8"), deep=True))
+    mesh.SetPoints(corners)
+    mesh.SetPolys(cells)
+    for name, values in fields.items():
+        array = numpy_to_vtk(values, deep=True)
+        array.SetName(name)
+        mesh.GetCellData().AddArray(array)
+    writer = vtkXMLPolyDataWriter() if path.suffix == ".vtp" else vtkPolyDataWriter()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    writer.SetFileName(str(path))
+    writer.SetInputData(mesh)
+    writer.Write()
+
+
+def write_run(folder, name="fwh.vtp", triangles=TRIANGLES, times=TIMES, pressure=lambda p: P0 + p):
+    p, U = SOURCE.fields(POINTS[triangles].mean(axis=1), times)
+    for i, time in enumerate(times):
+        fields = dict(p=pressure(p[i]).astype("f4"), U=U[i].astype("f4"))
+        write_surface(folder / f"{time:.6g}" / name, triangles, fields)
+    return folder
+
+
+def far_field_error(folder):
+    time, (p,) = fwh(folder / "model", OBSERVER, folder / "sound")
+    exact = SOURCE.fields(OBSERVER, time)[0][:, 0]
+    return np.std(p - exact) / np.std(exact)
+
+
+@pytest.mark.parametrize("verb", ["import", "compress"])
+def test_rounded_times_and_a_faulty_surface(tmp_path, verb):
+    faulty = np.r_[TRIANGLES[:9], TRIANGLES[:2], [[0, 0, 1]], TRIANGLES[9:]]
+    run = write_run(tmp_path / "run", triangles=faulty)
+    notes = sonopod(verb, run, "-o", tmp_path / "model", *MEDIUM).stderr
+    assert "were turned" in notes and "3 empty or duplicate" in notes and "precision" not in notes
+    assert far_field_error(tmp_path) < 0.02
+    sonopod("reconstruct", tmp_path / "model", "-o", tmp_path / "out.h5")
+    np.testing.assert_allclose(datasets(tmp_path / "out.h5")["time"], TIMES, atol=1e-8)
+
+
+def test_two_surfaces_kinematic_pressure_and_uneven_times(tmp_path):
+    times = np.cumsum(np.random.default_rng(0).uniform(0.8e-4, 1e-4, 150))
+    for name, part in ("a.vtp", TRIANGLES[:300]), ("b.vtp", TRIANGLES[300:]):
+        run = write_run(tmp_path / "run", name, part, times, lambda p: p / RHO0)
+    arguments = "import", run, "-o", tmp_path / "model", *MEDIUM
+    assert "there are a, b" in sonopod(*arguments, status=1).stderr
+    assert "--pressure kinematic" in sonopod(*arguments, "--surfaces", "a,b", status=1).stderr
+    sonopod(*arguments, "--surfaces", "a,b", "--pressure", "kinematic")
+    assert far_field_error(tmp_path) < 0.03
+
+
+def test_ruined_pressure_is_pointed_out(tmp_path):
+    run = write_run(tmp_path / "run", "fwh.vtk", pressure=lambda p: P0 + p / 20)  # six digits
+    notes = sonopod("import", run, "-o", tmp_path / "model", *MEDIUM).stderr
+    assert "has ruined the pressure: p is rounded to 1 Pa" in notes
+
+
+def cut_short(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 9 // 10])
+
+
+@pytest.mark.parametrize(
+    "name, spoil, cause",
+    [
+        ("fwh.vtp", lambda path: write_surface(path, TRIANGLES[::-1], {}), "are not those at"),
+        ("fwh.vtp", lambda path: write_surface(path, TRIANGLES, {}, 1.01 * POINTS), "stand still"),
+        ("fwh.vtp", lambda path: write_surface(path, TRIANGLES, {}), "lacks"),
+        ("fwh.vtp", lambda path: shutil.rmtree(path.parent), "missing between"),
+        ("fwh.vtp", cut_short, "VTK cannot read"),
+        ("fwh.vtk", cut_short, "VTK cannot read"),
+    ],
+)
+def test_a_spoilt_snapshot_is_refused_and_leaves_no_model(tmp_path, name, spoil, cause):
+    run = write_run(tmp_path / "run", name, times=TIMES[:12])
+    spoil(run / f"{TIMES[8]:.6g}" / name)
+    assert cause in sonopod("import", run, "-o", tmp_path / "model", *MEDIUM, status=1).stderr
+    assert not list(tmp_path.glob("model/*"))
+    sonopod("import", run, "-o", tmp_path / "model", *MEDIUM, "--end", TIMES[7])
+    again = sonopod("import", run, "-o", tmp_path / "model", *MEDIUM, "--end", TIMES[7], status=1)
+    assert "never overwritten" in again.stderr and list(tmp_path.glob("model/*"))
