@@ -9,11 +9,15 @@
 /* A force radiates a third of the power of an equal mass term. */
 #define LOADING_WEIGHT 0.625F
 
-/* The highest wavenumber alone would give too little weight to errors that add up at low ones. */
+/* What the equivalent sources miss radiates this share of a face's power, or less. */
+#define SILENT 1e-10
+
+/* A sum over wavenumbers. Most bits go to the middle of the band, and the low one gives weight to
+ * errors that add up there. The highest only has to keep what it radiates from being dropped. */
 static double kernel(const double *a, const double *b, wavenumbers range)
 {
+    static const double shares[3] = {1, 0.5, 0.0625}, weights[3] = {0.01, 0.5, 0.5};
     const double d[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]}, square = dot3(d, d);
-    const double shares[3] = {1, 0.5, 0.0625}, weights[3] = {0.01, 0.5, 0.5};
     double sum = 0;
     for (int j = 0; j < 3; j++) {
         const double k = shares[j] * range.highest;
@@ -32,8 +36,7 @@ sonopod_status whitening_choose(const double *centres, const int64_t *faces, int
         for (int j = i; j < count; j++)
             matrix[i * count + j] = kernel(centres + 3 * faces[i], centres + 3 * faces[j], range);
     lapack_int order[MAX_TILE_FACES], found = 0;
-    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, matrix, count, order, &found,
-                        tune("CHOL", 1e-9), work);
+    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, matrix, count, order, &found, SILENT, work);
     for (int i = 0; i < found; i++)
         pivots[i] = (uint8_t)(order[i] - 1);
     *rank = (int)found;

@@ -80,5 +80,3 @@ static inline double dot3(const double *a, const double *b)
 {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
-#include <stdlib.h> //TUNE
-#define tune(n, d) ({ static double v_ = -1e99; if (v_ == -1e99) v_ = getenv(n) ? atof(getenv(n)) : (d); v_; }) //TUNE

@@ -26,7 +26,7 @@ static sonopod_status add_start(pool *memory, const char *folder, const char *na
         return SONOPOD_OK;
     starts->count++;
     /* The tail first: the log that a running solver extends then holds all that the tail needs. */
-    next->tail_damaged = has_tail && log_map(tail, &next->tail);
+    next->tail_damaged = has_tail && log_map(tail, &next->tail) && !access(tail, F_OK);
     TRY(log_map(log, &next->log));
     if (next->tail.data && next->tail.start.parent != next->log.start.id) {
         log_unmap(&next->tail);

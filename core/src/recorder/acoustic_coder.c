@@ -1,8 +1,6 @@
 #include "recorder/acoustic_coder.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "recorder/allowance.h"
 #include "recorder/probe.h"
@@ -12,7 +10,7 @@ enum { MOST_TRIES = 6 };
 /* The steps aim at the allowance. What is then measured scatters, and may reach this multiple. */
 #define LIMIT 1.5
 /* Trusting a lower efficiency would leave errors that cancel more than single precision bears. */
-#define LEAST_EFFICIENCY tune("LEAST", 0.02)
+#define LEAST_EFFICIENCY 0.02
 
 typedef struct {
     frame target;
@@ -43,7 +41,7 @@ static double bin_omega(const acoustic_window *self, double bin)
 /* A load measured on few bins scatters, so the steps aim lower there. */
 static double aim(const budget *plan, int band)
 {
-    return 1 / (1 + tune("AIM", 1) / fmax(1, plan->edges[band + 1] - plan->edges[band]));
+    return 1 / (1 + 1 / fmax(1, plan->edges[band + 1] - plan->edges[band]));
 }
 
 static void set_costs(acoustic_window *self, const acoustic_tuning *tuning)
@@ -134,7 +132,7 @@ static int learn(const acoustic_window *self, acoustic_tuning *tuning, int first
             tuning->efficiency[band] = old * pow(found / old, width / (width + 1.0));
         slack += width * log2(old / tuning->efficiency[band]);
     }
-    return missed || (first_try && slack > tune("SLACK", 0.4) * self->target.bins);
+    return missed || (first_try && slack > 0.4 * self->target.bins);
 }
 
 static sonopod_status choose_steps(acoustic_window *self, const soundings *heard,
@@ -160,19 +158,12 @@ static sonopod_status choose_steps(acoustic_window *self, const soundings *heard
     set_bands(&self->plan, target->bins);
     for (int band = 0; band < self->plan.bands; band++)
         if (tuning->efficiency[band] == 0)
-            tuning->efficiency[band] = tune("EFF", 0.5);
+            tuning->efficiency[band] = 0.5;
     for (int try = 0, again = 1; again && try < MOST_TRIES; try++) {
         set_costs(self, tuning);
         TRY(spend_budget(target, &self->plan));
         TRY(measure_loads(self));
         again = learn(self, tuning, try == 0);
-        if (tune("DEBUG", 0)) {                                       // TUNE
-            fprintf(stderr, "w%ld try %d:", target->span.first, try); // TUNE
-            for (int band = 0; band < self->plan.bands; band += 2)
-                fprintf(stderr, " %.2f/%.2f/%.3f", self->load[band], tuning->efficiency[band],
-                        tuning->gain[band]); // TUNE
-            fprintf(stderr, "\n");           // TUNE
-        }                                    // TUNE
     }
     return SONOPOD_OK;
 }

@@ -7,6 +7,14 @@
 
 enum { BAND_LENGTH = 1024, LONGEST_GLIMPSE = 128, SHORTEST_RECORD = 16 };
 
+/* Standard deviations between a band's expected error and the tolerance. Few observers are as quiet
+ * as the direction that the limit is worked out for. */
+#define DEVIATIONS 2.5
+/* The error's share of a line's level at which about 1% of the lines miss by 0.5 dB. */
+#define LINE_SHARE 1.1e-3
+/* A quarter of the record has five times the tolerance, so a lull may be this much quieter. */
+#define LULL_SLACK 4
+
 /* One choice of zones, as the sentinels have lately heard it. */
 typedef struct {
     const layout *shape;
@@ -72,19 +80,19 @@ static void limit_by_bands(hearing *self, double *allowed)
             mean[i] += power / SENTINELS;
             least = fmin(least, power);
         }
-        quiet[i] = fmax(least / tune("QUIET", 2), 1e-2 * mean[i]) / fmax(mean[i], 1e-300);
+        quiet[i] = fmax(least / 2, 1e-2 * mean[i]) / fmax(mean[i], 1e-300);
         if (bands.edges[i] > 4.0 / BAND_LENGTH)
             loudest = fmax(loudest, mean[i]);
     }
-    const double wander = pow(shape->tolerance / (8.686 * tune("Z", 2.5)), 2) *
-                          fmin((double)self->record, 2048) / 2.8;
-    const double shift = tune("SHIFT", 0.5) * fmin(shape->tolerance, 0.3) / 4.343;
+    const double wander =
+        pow(shape->tolerance / (8.686 * DEVIATIONS), 2) * fmin((double)self->record, 2048) / 2.8;
+    const double shift = 0.5 * fmin(shape->tolerance, 0.3) / 4.343;
     for (int i = 0; i < bands.count; i++) {
         const double width = 2 * (bands.edges[i + 1] - bands.edges[i]),
                      counts = 1e-6 * loudest * self->lull;
         /* A band far below the promise's 60 dB only has to stay there. */
-        const double faint = fmin(
-            pow(tune("FAINT", 0.1) * counts / fmax(nearby(self, &bands, mean, i), 1e-300), 2), 1e6);
+        const double faint =
+            fmin(pow(0.1 * counts / fmax(nearby(self, &bands, mean, i), 1e-300), 2), 1e6);
         const double strict = quiet[i] * fmax(mean[i], counts / 2) * fmin(wander, shift / width);
         const double limit = fmax(strict, fmin(faint * strict, 3e-3 * counts / width));
         /* A coefficient's error reaches its neighbours, and the band hears past its edges. */
@@ -113,12 +121,12 @@ static void limit_by_lines(hearing *self, double *allowed)
             loudest = fmax(loudest, mean[i]);
     }
     for (int64_t i = 0; i < count; i++)
-        for (int64_t s = 0; mean[i] > tune("COUNTED", 3e-7) * loudest && s < SENTINELS; s++) {
+        for (int64_t s = 0; mean[i] > 3e-7 * loudest && s < SENTINELS; s++) {
             const double lift = fmax(1, 1e-6 * loudest / mean[i]);
             risk[i] +=
                 1 / (lift * (self->density[s * self->stride + i] + 1e-2 * mean[i]) * SENTINELS);
         }
-    const double share = tune("LINES", 1.1e-3) * pow(fmin(self->shape->tolerance / 0.1, 1), 2);
+    const double share = LINE_SHARE * pow(fmin(self->shape->tolerance / 0.1, 1), 2);
     const double spread = fmax(2.5, padded / self->bins);
     for (int b = 0; b < self->bins; b++) {
         const double centre = fmin(bin_frequency(self, b), top) * padded;
@@ -187,8 +195,7 @@ static void find_lulls(hearing *self, double *factors)
     double ratio[LONGEST_GLIMPSE], loudest = 0;
     self->lull = 1;
     for (int64_t i = 0; i < count; i++) {
-        const double usual = fmax(average[0][i], average[1][i]),
-                     quietest = tune("LULL", 4) * least[i];
+        const double usual = fmax(average[0][i], average[1][i]), quietest = LULL_SLACK * least[i];
         ratio[i] = quietest < usual ? fmax(quietest / usual, 1e-8) : 1;
         self->lull = usual > loudest ? ratio[i] : self->lull;
         loudest = fmax(loudest, usual);
@@ -212,8 +219,7 @@ static void allow(hearing *self, double *allowed)
     const double top =
         self->shape->fmax * self->shape->step + 1.0 / self->bins + 2.5 * quarter_resolution(self);
     for (int b = 0; b < self->bins; b++)
-        allowed[b] *= lulls[b] * pow(10, fmin(fmax(bin_frequency(self, b) / top - 1, 0) * 30,
-                                              tune("OPEN", 2.5)));
+        allowed[b] *= lulls[b] * pow(10, fmin(fmax(bin_frequency(self, b) / top - 1, 0) * 30, 2.5));
     /* The window's side lobes carry a coefficient's error further, 12 dB less with each bin. */
     for (int b = 1; b < self->bins; b++)
         allowed[b] = fmin(allowed[b], 16 * allowed[b - 1]);

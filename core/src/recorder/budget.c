@@ -100,8 +100,7 @@ sonopod_status spend_budget(frame *window_frame, budget *self)
     if (window_frame->fitted)
         TRY(search(window_frame, self));
     /* Which directions pay depends on the steps, and the steps on the directions. */
-    for (int fits = 0;
-         fits < MOST_FITS && (!window_frame->fitted || drift_since_fit(self) > tune("DRIFT", 0.7));
+    for (int fits = 0; fits < MOST_FITS && (!window_frame->fitted || drift_since_fit(self) > 0.7);
          fits++) {
         for (int band = 0; band < self->bands; band++)
             self->fitted_gain[band] = self->gain[band];

@@ -314,6 +314,10 @@ static sonopod_status continue_run(sonopod_recorder *self, const sonopod_surface
                                        .time = self->state.totals.time};
     TRY(journal_begin(&self->memory, &self->files, &(bytes){0}));
     self->begun = 1;
+    const solver_start *parent = start_with_id(&saved->starts, saved->file.start.parent);
+    if (parent->tail.data && parent->tail.start.time == saved->file.start.time)
+        self->files.spent_tail =
+            pool_format(&self->memory, "%s/%s/tail", self->files.folder, parent->name);
     return SONOPOD_OK;
 }
 

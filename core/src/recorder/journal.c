@@ -102,6 +102,9 @@ sonopod_status journal_write_ending(journal *self, const char *path, const bytes
         status = append_to_file(self->log, &(bytes){0}, 1);
         if (!status)
             status = write_atomically(path, content);
+        if (!status && self->spent_tail)
+            unlink(self->spent_tail);
+        self->spent_tail = NULL;
     }
     return team_agree(self->ranks, status);
 }

@@ -7,6 +7,7 @@
 typedef struct {
     team ranks;
     const char *folder, *log, *tail;
+    const char *spent_tail; /* the previous start's, if this one's first tail holds the same */
     start_record start;
     int64_t size;       /* of the log */
     int64_t other_size; /* of the earlier starts that this one continues */

@@ -48,7 +48,7 @@ static sonopod_status put_reference(sonopod_recorder *self, int id, const float 
         const double zero =
             self->zero[c] - ambient(&self->shape, id, (int)(i % stream_components(id)));
         const float stored = (float)(zero + row[c]);
-        self->offset[c] = (float)(stored - zero);
+        self->offset[c] = has_reference(&self->shape, id) ? (float)(stored - zero) : row[c];
         put(&mine, &stored, sizeof stored);
     }
     sonopod_status status = SONOPOD_OK;
@@ -87,7 +87,7 @@ static stream *first_field(sonopod_recorder *self)
     return NULL;
 }
 
-/* Whether the latest output is clear of the record's predicted ends, and of a restart. */
+/* Whether the latest output is clear of the record's two ends, and of a restart. */
 static int is_settled(sonopod_recorder *self)
 {
     const stream *any = first_field(self);

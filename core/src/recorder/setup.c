@@ -7,7 +7,7 @@
 
 enum {
     ACOUSTIC_HOP = 512,
-    FIELD_HOP = 256,
+    FIELD_HOP = 384,
     SHORTEST_HOP = 16,
     PLANNED_WINDOWS = 8,
     LONGEST_REACH = 20000
@@ -92,8 +92,7 @@ sonopod_status plan_layout(pool *memory, const sonopod_surface *surface,
     find_sphere(surface, shape);
     /* Observers at a few radii hear the near field, as if at a wavenumber of 1 / radius. */
     const double slowest = medium->c0 - sqrt(dot3(medium->U0, medium->U0));
-    shape->range =
-        (wavenumbers){1.5 / shape->radius, tune("KTOP", 1.1) * 2 * M_PI * shape->fmax / slowest};
+    shape->range = (wavenumbers){1.5 / shape->radius, 2.2 * M_PI * shape->fmax / slowest};
     if (has_stream(shape, ACOUSTIC) && sound_reach(shape) > LONGEST_REACH)
         return FAIL(
             SONOPOD_BAD_INPUT,
@@ -151,7 +150,7 @@ static sonopod_status find_emitters(sonopod_recorder *self, int64_t tile)
  * outlast the sound's way across the surface, or the sentinels could not tell how loud it is. */
 static int choose_hop(const layout *shape, double duration, int id)
 {
-    int hop = id == ACOUSTIC ? tune("AHOP", ACOUSTIC_HOP) : tune("FHOP", FIELD_HOP);
+    int hop = id == ACOUSTIC ? ACOUSTIC_HOP : FIELD_HOP;
     const int64_t shortest =
         id == ACOUSTIC ? max64(2LL * SHORTEST_HOP, 4 * sound_reach(shape)) : SHORTEST_HOP;
     while (duration > 0 && hop * PLANNED_WINDOWS * shape->step > duration && hop / 2 >= shortest)

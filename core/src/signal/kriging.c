@@ -13,11 +13,12 @@ const double quadrature_weights[QUADRATURE] = {
     0.0506142681451881, 0.1111905172266872, 0.1568533229389436, 0.1813418916891810,
     0.1813418916891810, 0.1568533229389436, 0.1111905172266872, 0.0506142681451881};
 
-/* The assumed spectrum falls in three flat steps, as a flow's does: the louder a band is likely to
+/* The assumed spectrum falls in flat steps, as a flow's does: the louder a band is likely to
  * be, the more exactly it is interpolated. */
 static double covariance(const double omega[3], double lag)
 {
-    return sinc(omega[0] * lag) + 1e-2 * sinc(omega[1] * lag) + 1e-4 * sinc(omega[2] * lag);
+    return 1e2 * sinc(omega[0] / 8 * lag) + sinc(omega[0] * lag) + 1e-2 * sinc(omega[1] * lag) +
+           1e-4 * sinc(omega[2] * lag);
 }
 
 void kriging_solve(kriging *self, const double *times, int count, double from, double to,
@@ -40,7 +41,7 @@ void kriging_solve(kriging *self, const double *times, int count, double from, d
     const double omega[3] = {kept / 4, kept, resolved};
     double matrix[STENCIL][STENCIL];
     /* The nugget keeps the matrix definite; crowded samples may need a larger one. */
-    double nugget = 1e-14;
+    double nugget = 1e-13;
     do {
         for (int i = 0; i < count; i++) {
             for (int j = i; j < count; j++)

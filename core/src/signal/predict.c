@@ -24,7 +24,7 @@ static void take_differences(const sample_view *known, int64_t channels, double 
 
 /* One stage of the lattice: returns its reflection coefficient, and updates the errors. The
  * parabolic taper (Kaveh and Lippert 1983) removes Burg's bias in a tone's frequency. */
-VECTOR_KERNEL static double burg_stage(team ranks, int64_t channels, int64_t length, int64_t stage,
+VECTOR_KERNEL static double burg_stage(int64_t channels, int64_t length, int64_t stage,
                                        double *forward, double *backward)
 {
     const int64_t count = length - stage;
@@ -38,9 +38,7 @@ VECTOR_KERNEL static double burg_stage(team ranks, int64_t channels, int64_t len
             power += taper * (f[i] * f[i] + b[i] * b[i]);
         }
     }
-    double sums[2] = {cross, power};
-    team_sum(ranks, sums, 2);
-    const double reflection = sums[1] > 0 ? -2 * sums[0] / sums[1] : 0;
+    const double reflection = power > 0 ? -2 * cross / power : 0;
     for (int64_t c = 0; c < channels; c++) {
         double *f = forward + c * length + stage, *b = backward + c * length;
         for (int64_t i = 0; i < count; i++) {
@@ -54,16 +52,11 @@ VECTOR_KERNEL static double burg_stage(team ranks, int64_t channels, int64_t len
 
 sonopod_status predictor_fit(const sample_view *known, predictor *fitted)
 {
-    return predictor_fit_pooled(known, NULL, fitted);
-}
-
-sonopod_status predictor_fit_pooled(const sample_view *known, team ranks, predictor *fitted)
-{
     const int64_t channels = min64(known->channels, FITTED_CHANNELS), length = known->samples - 1;
     pool memory = {0};
     double *forward = NEW(&memory, channels * length, double);
     double *backward = NEW(&memory, channels * length, double);
-    const sonopod_status status = team_agree(ranks, pool_status(&memory));
+    const sonopod_status status = pool_status(&memory);
     if (!status) {
         take_differences(known, channels, forward);
         memcpy(backward, forward, (size_t)(channels * length) * sizeof(double));
@@ -71,8 +64,7 @@ sonopod_status predictor_fit_pooled(const sample_view *known, team ranks, predic
         int order = 0;
         /* Past 1e-11 the stages would fit rounding, and amplify it. */
         while (order < min64(PREDICTOR_ORDER, length / 2) && error > 1e-11) {
-            const double reflection =
-                burg_stage(ranks, channels, length, ++order, forward, backward);
+            const double reflection = burg_stage(channels, length, ++order, forward, backward);
             double old[PREDICTOR_ORDER + 2];
             memcpy(old, filter, sizeof old);
             for (int j = 1; j <= order; j++)

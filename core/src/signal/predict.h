@@ -2,7 +2,7 @@
  * commutes with every sum over them, and sources that cancel keep cancelling. */
 #pragma once
 
-#include "base/team.h"
+#include "base/base.h"
 
 enum { PREDICTOR_ORDER = 32 };
 
@@ -20,9 +20,6 @@ typedef struct {
 
 /* Burg's method on the differences, pooled over the channels: stable, and exact for constants. */
 sonopod_status predictor_fit(const sample_view *known, predictor *fitted);
-
-/* The same predictor on every rank, from all their channels. */
-sonopod_status predictor_fit_pooled(const sample_view *known, team ranks, predictor *fitted);
 
 /* Write `before` samples ahead of the known ones and `after` behind them, in the same array. */
 void predictor_extend(const predictor *fitted, const sample_view *known, int64_t before,

@@ -4,14 +4,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "signal/ends.h"
 #include "signal/kriging.h"
-#include "signal/predict.h"
 #include "signal/window.h"
 
 /* Lengths count "mids", the samples at twice the output rate. */
 enum {
-    SHORT_HALF = 7, /* the first filter's reach */
-    LONG_HALF = 72, /* the second's */
+    LONG_HALF = 72, /* the second filter's reach */
     OPEN_MIDS = 32, /* mids that may have weights pending */
     OUTPUT_BATCH = 8,
     PREDICTED = SHORT_HALF + LONG_HALF + 2,
@@ -31,8 +30,8 @@ struct resampler {
         int64_t filtering;              /* 0 while the input passes untouched */
         int64_t first_input, intervals; /* the filter has covered this input to input `intervals` */
         int64_t base;                   /* the mid in row 0 */
-        int64_t known, open;            /* mids from `known` up to `open` are final */
-        int64_t started;                /* the mids before the record have been predicted */
+        int64_t open;                   /* the first mid that later inputs can still reach */
+        int64_t started;                /* the mids at the record's start have been completed */
     } at;
     float *raw;     /* [RAW_ROWS][channels] */
     float *mids;    /* [rows][channels] */
@@ -73,7 +72,7 @@ static void start_filtering(struct progress *at)
 {
     at->filtering = 1;
     at->intervals = at->first_input = max64(0, at->inputs - RAW_ROWS);
-    at->known = 2 * at->first_input + SHORT_HALF;
+
     at->open = 2 * at->first_input - SHORT_HALF;
     at->base = min64(2 * at->outputs - LONG_HALF, at->open);
 }
@@ -144,20 +143,17 @@ static void make_room(resampler *self)
     memmove(self->mids, mid_row(self, base), (size_t)kept * row);
     memset(self->mids + kept * self->channels, 0, (size_t)(self->rows - kept) * row);
     at->base = base;
-    at->known = max64(at->known, base);
 }
 
-/* Predicts the mids ahead of the known ones, if that is still to do, and `after` behind them. */
-static sonopod_status predict(resampler *self, int64_t after)
+/* Fills in the mids first .. end - 1 for input that ends at `last`, from those up to `seen_end`. */
+static sonopod_status complete(resampler *self, double last, int64_t seen_end, int64_t first,
+                               int64_t end)
 {
-    struct progress *at = &self->at;
-    const sample_view known = {mid_row(self, at->known), at->open - at->known, self->channels,
-                               self->channels, 1};
-    predictor fitted;
-    TRY(predictor_fit_pooled(&known, self->ranks, &fitted));
-    predictor_extend(&fitted, &known, at->started ? 0 : at->known - at->base, after);
-    at->started = 1;
-    return SONOPOD_OK;
+    const int64_t start = 2 * self->at.first_input,
+                  seen = max64(seen_end - CONSULTED, start - SHORT_HALF + 1);
+    const mid_rows mids = {self->mids, self->at.base, self->channels};
+    return team_agree(self->ranks, complete_mids(mids, self->at.started ? -INFINITY : (double)start,
+                                                 last, seen, seen_end, first, end));
 }
 
 static void apply_pending(resampler *self)
@@ -181,8 +177,11 @@ static sonopod_status flush(resampler *self, double covered, row_sink sink, void
     struct progress *at = &self->at;
     apply_pending(self);
     at->open = max64(at->open, (int64_t)floor(covered + 1e-6) - SHORT_HALF + 1);
-    if (!at->started && at->open - at->known >= LONG_HALF)
-        TRY(predict(self, 0));
+    const int64_t start = 2 * at->first_input, consulted = start - SHORT_HALF + 1 + CONSULTED;
+    if (!at->started && at->open >= consulted) {
+        TRY(complete(self, INFINITY, consulted, at->base, start + SHORT_HALF));
+        at->started = 1;
+    }
     const int64_t ready = (at->open - LONG_HALF + 1) / 2;
     if (at->started && ready - at->outputs >= OUTPUT_BATCH)
         TRY(decimate(self, ready, sink, context));
@@ -198,13 +197,8 @@ static void add_weights(resampler *self, double from, double to, int64_t first_i
     for (int64_t m = self->at.open; m < end; m++) {
         double weights[STENCIL] = {0};
         for (int g = 0; g < QUADRATURE; g++) {
-            /* The window is Barnett's exponential of a semicircle, a cheaper twin of Kaiser's. */
             const double lag = (double)m - from - quadrature_nodes[g] * (to - from);
-            const double inside = 1 - lag * lag / (SHORT_HALF * SHORT_HALF);
-            if (inside <= 0)
-                continue;
-            const double kernel = quadrature_weights[g] * (to - from) * sinc(M_PI * lag) *
-                                  exp(11 * (sqrt(inside) - 1));
+            const double kernel = quadrature_weights[g] * (to - from) * short_kernel(lag);
             for (int i = 0; i < between->count; i++)
                 weights[i] += kernel * between->weights[g][i];
         }
@@ -215,16 +209,16 @@ static void add_weights(resampler *self, double from, double to, int64_t first_i
 }
 
 /* Covers the intervals up to input `last`. Near the record's ends the stencil shrinks on both
- * sides, since a lopsided one magnifies noise. */
+ * sides, since a long lopsided one magnifies noise. */
 static sonopod_status cover(resampler *self, int64_t last, row_sink sink, void *context)
 {
     struct progress *at = &self->at;
     for (; at->intervals < last; at->intervals++) {
         const int64_t i = at->intervals;
         const int64_t half =
-            max64(2, min64(STENCIL / 2, min64(i + 1 - at->first_input, at->inputs - 1 - i)));
-        const int64_t first = max64(at->first_input, i + 1 - half);
-        const int count = (int)(min64(at->inputs, i + 1 + half) - first);
+            max64(4, min64(STENCIL / 2, min64(i + 1 - at->first_input, at->inputs - 1 - i)));
+        const int64_t first = max64(at->first_input, min64(i + 1 - half, at->inputs - 2 * half));
+        const int count = (int)min64(at->inputs - first, 2 * half);
         double times[STENCIL];
         for (int j = 0; j < count; j++)
             times[j] = input_time(self, first + j);
@@ -273,29 +267,17 @@ sonopod_status resampler_push(resampler *self, double time, row_sink sink, void 
     return cover(self, at->inputs - STENCIL / 2, sink, context);
 }
 
-/* A record shorter than the first filter has no final mid; its mean stands for all of it. */
-static void hold_mean(resampler *self)
-{
-    struct progress *at = &self->at;
-    const int64_t inputs = min64(RAW_ROWS, at->inputs);
-    at->open = at->known + 1;
-    float *mean = mid_row(self, at->known);
-    memset(mean, 0, (size_t)self->channels * sizeof(float));
-    for (int64_t i = 0; i < inputs; i++)
-        cblas_saxpy((int)self->channels, 1.0F / (float)inputs, self->raw + i * self->channels, 1,
-                    mean, 1);
-}
-
 static sonopod_status finish(resampler *self, row_sink sink, void *context)
 {
     struct progress *at = &self->at;
+    if (at->inputs == 1)
+        return sink(context, self->raw);
     const double last = input_time(self, at->inputs - 1);
     TRY(cover(self, at->inputs - 1, sink, context));
     TRY(flush(self, last, sink, context));
-    if (at->open <= at->known)
-        hold_mean(self);
     const int64_t end = (int64_t)floor(last / 2 + 1e-4) + 1;
-    TRY(predict(self, max64(0, 2 * end - 1 + LONG_HALF - at->open)));
+    TRY(complete(self, last, (int64_t)ceil(last - 1e-6) + SHORT_HALF - 1,
+                 at->started ? at->open : at->base, 2 * end - 1 + LONG_HALF));
     return decimate(self, end, sink, context);
 }
 
@@ -308,7 +290,7 @@ sonopod_status resampler_finish(const resampler *self, row_sink sink, void *cont
     const size_t row = (size_t)self->channels * sizeof(float);
     memcpy(copy->raw, self->raw, RAW_ROWS * row);
     memcpy(copy->mids, self->mids, MID_ROWS * row);
-    copy->rows = MID_ROWS; /* the rest is for the prediction */
+    copy->rows = MID_ROWS; /* the rest is for the mids past the end */
     const sonopod_status status = finish(copy, sink, context);
     resampler_destroy(copy);
     return status;

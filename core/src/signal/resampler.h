@@ -2,8 +2,8 @@
  *
  * Output n is at origin + n step, where the origin is the first input's time. Input that stays on
  * those times passes untouched. Any other goes through a short filter to twice the rate, then a
- * long one: flat to 0.42 of the rate, and 90 dB down from 0.5. Between the two, linear prediction
- * supplies what lies past the record's ends, so the output covers the whole input. */
+ * long one: flat to 0.42 of the rate, and 90 dB down from 0.5. Between the two, the record's
+ * ends are continued (ends.h), so the output covers the whole input. */
 #pragma once
 
 #include "base/team.h"
@@ -11,7 +11,7 @@
 enum {
     KEPT_PERCENT = 40,     /* of the output rate: what the model promises */
     RAW_ROWS = 64,         /* inputs held */
-    PREDICTED_OUTPUTS = 8, /* at each end, these lean on the prediction */
+    PREDICTED_OUTPUTS = 8, /* at each end, these lean on the continuation */
     /* More than the outputs that resampler_finish can bring, if no step is longer than theirs. */
     MOST_HELD_BACK = 96
 };

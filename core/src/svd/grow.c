@@ -58,7 +58,11 @@ static int pays(double energy, double total, int left, int columns)
 {
     const double saved = bits(total, (double)left * columns) - bits(energy, columns) -
                          bits(total - energy, (left - 1.0) * columns);
-    return energy > columns / 12.0 && saved > bits(energy, left);
+    /* Where few directions hold the energy, the later ones save what the first do not yet. */
+    const int stands_out =
+        energy > 16.0 * (left + columns) && energy * (double)min64(left, columns) > 12 * total;
+    return energy > fmax(columns / 12.0, total / left) &&
+           (stands_out || saved > bits(energy, left));
 }
 
 /* Returns whether anything is left of the direction. */
@@ -77,8 +81,7 @@ sonopod_status basis_grow(basis *self, float *rows, int columns, int32_t *added,
     const int size = self->size;
     float *directions = work + (int64_t)2 * PANEL * columns;
     float *energy = directions + (int64_t)PANEL * size;
-    for (int block = PANEL / 4; self->rank + 1 < size;
-         block = (int)min64(2LL * block, tune("BLOCK", 16))) {
+    for (int block = PANEL / 4; self->rank + 1 < size; block = (int)min64(2LL * block, PANEL / 2)) {
         const int first = self->rank, left = size - first;
         const int count = (int)min64(block, min64(left - 1, columns));
         const float *residual = rows + (int64_t)first * columns;
@@ -98,12 +101,13 @@ sonopod_status basis_grow(basis *self, float *rows, int columns, int32_t *added,
                                  (float)fmax(DIRECTION_STEP, 0x1p-29 * sqrt(found)), added))
                 continue;
             TRY(basis_append(self, added));
+
             basis_reflect(self, direction + size, count - j - 1);
             added += size;
             total -= found;
         }
         basis_rotate(self, first, self->rank, rows, columns, work);
-        if (2 * (self->rank - first) <= count)
+        if (self->rank == first)
             break;
     }
     return SONOPOD_OK;

@@ -1,0 +1,104 @@
+#include "signal/ends.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+
+#include "signal/kriging.h"
+#include "signal/window.h"
+
+/* The assumed waves span 0 to 1 cycle per mid. */
+enum { FREQUENCIES = 256, CHUNK = 256 };
+
+double short_kernel(double lag)
+{
+    /* The window is Barnett's exponential of a semicircle, a cheaper twin of Kaiser's. */
+    const double inside = 1 - lag * lag / (SHORT_HALF * SHORT_HALF);
+    return inside > 0 ? sinc(M_PI * lag) * exp(11 * (sqrt(inside) - 1)) : 0;
+}
+
+/* The assumed amplitude: it falls through the kept band, and is weak above it. */
+static double amplitude(double frequency)
+{
+    return frequency > 0.21 ? 3e-3 : 1 + 1 / (0.01 + 100 * frequency * frequency);
+}
+
+/* What a mid holds of each assumed wave: response [FREQUENCIES][cosine, sine]. */
+VECTOR_KERNEL static void find_response(int64_t mid, double from, double to, double *response)
+{
+    enum { MOST_NODES = SHORT_HALF * QUADRATURE };
+    double re[MOST_NODES], im[MOST_NODES], turn_re[MOST_NODES], turn_im[MOST_NODES];
+    from = fmax(from, (double)mid - SHORT_HALF);
+    to = fmin(to, (double)mid + SHORT_HALF);
+    const int pieces = to > from ? (int)ceil((to - from) / 2) : 0, nodes = pieces * QUADRATURE;
+    for (int n = 0; n < nodes; n++) {
+        const int piece = n / QUADRATURE, g = n % QUADRATURE;
+        const double width = (to - from) / pieces,
+                     time = from + width * (piece + quadrature_nodes[g]);
+        const double weight = width * quadrature_weights[g] * short_kernel((double)mid - time);
+        const double c = cos(M_PI * time / FREQUENCIES), s = sin(M_PI * time / FREQUENCIES);
+        re[n] = weight * c, im[n] = weight * s;
+        turn_re[n] = c * c - s * s, turn_im[n] = 2 * c * s;
+    }
+    for (int64_t i = 0; i < FREQUENCIES; i++) {
+        double cosine = 0, sine = 0;
+#pragma omp simd reduction(+ : cosine, sine)
+        for (int n = 0; n < nodes; n++) {
+            const double old = re[n];
+            cosine += old, sine += im[n];
+            re[n] = old * turn_re[n] - im[n] * turn_im[n];
+            im[n] = old * turn_im[n] + im[n] * turn_re[n];
+        }
+        const double size = amplitude(((double)i + 0.5) / FREQUENCIES);
+        response[2 * i] = size * cosine, response[2 * i + 1] = size * sine;
+    }
+}
+
+/* Least squares for weights [wanted][WIDTH], whose first `count` columns are the result. Rounding
+ * in the rows is part of the problem, and keeps the weights bounded. */
+enum { WIDTH = 2 * FREQUENCIES + CONSULTED };
+
+static sonopod_status solve(double from, double to, int64_t seen, int count, int64_t first,
+                            int wanted, double *known, double *weights)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        find_response(i, from - (double)seen, to - (double)seen, known + i * WIDTH);
+        largest = fmax(largest, cblas_dnrm2(2 * FREQUENCIES, known + i * WIDTH, 1));
+    }
+    for (int64_t i = 0; i < count; i++)
+        known[i * WIDTH + 2LL * FREQUENCIES + i] = 1e-6 * largest;
+    for (int64_t i = 0; i < wanted; i++)
+        find_response(first - seen + i, -INFINITY, INFINITY, weights + i * WIDTH);
+    if (LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', WIDTH, count, wanted, known, WIDTH, weights, WIDTH))
+        return FAIL(SONOPOD_NUMERICS, "the record's end cannot be completed");
+    return SONOPOD_OK;
+}
+
+sonopod_status complete_mids(mid_rows mids, double from, double to, int64_t seen, int64_t seen_end,
+                             int64_t first, int64_t end)
+{
+    const int count = (int)(seen_end - seen), wanted = (int)(end - first);
+    pool memory = {0};
+    double *known = NEW(&memory, (int64_t)count * WIDTH, double),
+           *weights = NEW(&memory, (int64_t)wanted * WIDTH, double);
+    double *in = NEW(&memory, (int64_t)count * CHUNK, double),
+           *out = NEW(&memory, (int64_t)wanted * CHUNK, double);
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = solve(from, to, seen, count, first, wanted, known, weights);
+    for (int64_t c = 0; !status && c < mids.channels; c += CHUNK) {
+        const int width = (int)min64(CHUNK, mids.channels - c);
+        for (int64_t i = 0; i < count; i++)
+            for (int j = 0; j < width; j++)
+                in[i * CHUNK + j] = mids.rows[(seen + i - mids.base) * mids.channels + c + j];
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, wanted, width, count, 1, weights,
+                    WIDTH, in, CHUNK, 0, out, CHUNK);
+        for (int64_t i = 0; i < wanted; i++)
+            for (int j = 0; j < width; j++)
+                mids.rows[(first + i - mids.base) * mids.channels + c + j] =
+                    (float)out[i * CHUNK + j];
+    }
+    pool_free(&memory);
+    return status;
+}

@@ -1,0 +1,120 @@
+#include "testing.h"
+
+#include <string.h>
+
+#include "codec/entropy.h"
+#include "codec/tile.h"
+#include "svd/grow.h"
+
+static void matrices_of_any_size_and_range_come_back(void **state)
+{
+    (void)state;
+    static int32_t values[40 * 70], back[40 * 70];
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 300; trial++) {
+        const int rows = 1 + (int)(40 * uniform(&seed)), columns = 1 + (int)(70 * uniform(&seed));
+        const double octaves = 31 * uniform(&seed), filled = pow(uniform(&seed), 2);
+        for (int i = 0; i < rows * columns; i++)
+            values[i] = uniform(&seed) < filled
+                            ? (int32_t)((2 * uniform(&seed) - 1) * exp2(octaves * uniform(&seed)))
+                            : 0;
+        values[0] = trial % 10 ? values[0] : -INT32_MAX;
+        bytes out = {0};
+        put_matrix(&out, values, rows, columns);
+        cursor in = {out.data, out.size, 0};
+        get_matrix(&in, back, rows, columns);
+        assert_true(!in.failed && in.left == 0);
+        assert_memory_equal(values, back, (size_t)(rows * columns) * sizeof *values);
+        bytes_free(&out);
+    }
+}
+
+static void gaussian_values_cost_little_more_than_their_entropy(void **state)
+{
+    (void)state;
+    enum { SIDE = 200 };
+    static int32_t values[SIDE * SIDE];
+    uint64_t seed = 2;
+    for (int sigma = 2; sigma < 5000; sigma *= 7) {
+        for (int i = 0; i < SIDE * SIDE; i++)
+            values[i] = (int32_t)lrint(sigma * gaussian(&seed));
+        bytes out = {0};
+        put_matrix(&out, values, SIDE, SIDE);
+        assert_near(8.0 * (double)out.size / (SIDE * SIDE), log2(sigma * sqrt(2 * M_PI * M_E)),
+                    0.25);
+        bytes_free(&out);
+    }
+}
+
+enum { SIZE = 150, BINS = 90 };
+
+/* Patterns first .. end - 1 with random histories, each 1.2 times weaker than the one before. */
+static void mix_patterns(int first, int end, uint64_t *seed, float *rows)
+{
+    memset(rows, 0, sizeof(float) * SIZE * BINS);
+    for (int j = first; j < end; j++)
+        for (int b = 0; b < BINS; b++) {
+            const double amplitude = 1e5 * pow(1.2, -j) * gaussian(seed);
+            for (int i = 0; i < SIZE; i++)
+                rows[i * BINS + b] += (float)(amplitude * cos(M_PI * (i + 0.5) * j / SIZE));
+        }
+}
+
+/* Codes a window, and reads it with a basis that has seen only the bytes. Returns the new modes. */
+static int code_window(basis *writer, basis *reader, const float *exact)
+{
+    pool memory = {0};
+    const tile_scratch scratch = tile_scratch_create(&memory, SIZE, BINS);
+    float *rows = pool_copy(&memory, exact, (int64_t)SIZE * BINS, sizeof(float)), steps[BINS];
+    double errors[BINS] = {0}, foreseen = 0, found = 0;
+    for (int b = 0; b < BINS; b++)
+        steps[b] = 1;
+    const int old = writer->rank;
+    basis_rotate(writer, 0, old, rows, BINS, scratch.work);
+    assert_ok(basis_grow(writer, rows, BINS, scratch.integers, scratch.work));
+    bytes out = {0};
+    put_growth(&out, old, scratch.integers, writer->rank - old, SIZE);
+    put_coefficients(&out, writer, BINS, steps, rows, &scratch);
+    add_quantiser_error(rows, SIZE, BINS, steps, errors);
+
+    cursor in = {out.data, out.size, 0};
+    assert_ok(get_growth(&in, reader, scratch.integers));
+    assert_ok(get_coefficients(&in, reader, BINS, steps, rows, &scratch));
+    for (int i = 0; i < SIZE * BINS; i++) {
+        found += pow(rows[i] - exact[i], 2);
+        foreseen += i < BINS ? errors[i] : 0;
+    }
+    assert_near(found / foreseen, 1, 0.1);
+    assert_true(found < SIZE * BINS / 8.0);
+    bytes_free(&out);
+    pool_free(&memory);
+    return writer->rank - old;
+}
+
+static void the_basis_grows_by_what_is_new_and_no_more(void **state)
+{
+    (void)state;
+    static float rows[SIZE * BINS];
+    uint64_t seed = 3;
+    basis writer = {.size = SIZE}, reader = {.size = SIZE};
+    mix_patterns(0, 20, &seed, rows);
+    assert_in_range(code_window(&writer, &reader, rows), 20, 22);
+    mix_patterns(0, 20, &seed, rows);
+    assert_in_range(code_window(&writer, &reader, rows), 0, 2);
+    mix_patterns(10, 45, &seed, rows);
+    assert_in_range(code_window(&writer, &reader, rows), 21, 27);
+    for (int i = 0; i < SIZE * BINS; i++)
+        rows[i] = (float)(100 * gaussian(&seed));
+    assert_in_range(code_window(&writer, &reader, rows), 0, 2);
+    basis_free(&writer);
+    basis_free(&reader);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(matrices_of_any_size_and_range_come_back),
+        cmocka_unit_test(gaussian_values_cost_little_more_than_their_entropy),
+        cmocka_unit_test(the_basis_grows_by_what_is_new_and_no_more)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

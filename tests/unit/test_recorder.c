@@ -1,0 +1,220 @@
+/* The recorder on several ranks, and on odd input. */
+#include "recording.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* Threads stand in for ranks. */
+enum { MOST_RANKS = 5 };
+
+typedef struct {
+    pthread_barrier_t meeting;
+    const void *offers[MOST_RANKS];
+} world;
+
+typedef struct {
+    sonopod_ranks ranks;
+    world *shared;
+    const scene *field;
+    job work;
+    sonopod_status status;
+    char message[MESSAGE_SIZE];
+} member;
+
+static void sum_members(void *context, double *values, int64_t count)
+{
+    const member *self = context;
+    double *total = calloc((size_t)count, sizeof(double));
+    self->shared->offers[self->ranks.rank] = values;
+    pthread_barrier_wait(&self->shared->meeting);
+    for (int rank = 0; rank < self->ranks.size; rank++)
+        for (int64_t i = 0; i < count; i++)
+            total[i] += ((const double *)self->shared->offers[rank])[i];
+    pthread_barrier_wait(&self->shared->meeting);
+    memcpy(values, total, (size_t)count * sizeof(double));
+    free(total);
+}
+
+static void gather_members(void *context, const void *mine, const int64_t *sizes, void *all)
+{
+    const member *self = context;
+    self->shared->offers[self->ranks.rank] = mine;
+    pthread_barrier_wait(&self->shared->meeting);
+    char *next = all;
+    for (int rank = 0; self->ranks.rank == 0 && rank < self->ranks.size; next += sizes[rank++])
+        if (sizes[rank] > 0)
+            memcpy(next, self->shared->offers[rank], (size_t)sizes[rank]);
+    pthread_barrier_wait(&self->shared->meeting);
+}
+
+static void *run_member(void *context)
+{
+    member *self = context;
+    self->work.ranks = &self->ranks;
+    self->status = run_job(self->field, self->work);
+    snprintf(self->message, sizeof self->message, "%s", self->status ? sonopod_error() : "");
+    return NULL;
+}
+
+static sonopod_status run_on_ranks(const scene *field, job work, int size)
+{
+    world shared;
+    member members[MOST_RANKS];
+    pthread_t threads[MOST_RANKS];
+    pthread_barrier_init(&shared.meeting, NULL, (unsigned)size);
+    for (int rank = 0; rank < size; rank++) {
+        members[rank] = (member){{rank, size, &members[rank], sum_members, gather_members},
+                                 &shared,
+                                 field,
+                                 .work = work};
+        pthread_create(&threads[rank], NULL, run_member, &members[rank]);
+    }
+    for (int rank = 0; rank < size; rank++) {
+        pthread_join(threads[rank], NULL);
+        assert_int_equal(members[rank].status, members[0].status);
+        assert_string_equal(members[rank].message, members[0].message);
+    }
+    pthread_barrier_destroy(&shared.meeting);
+    return FAIL(members[0].status, "%s", members[0].message);
+}
+
+/* The scene has three tiles at most, so some of five ranks have none. */
+static void any_number_of_ranks_can_continue_any_other(void **state)
+{
+    const scene *field = *state;
+    for (int filtered = 0; filtered < 2; filtered++) {
+        const path model = in_scene(field, "model", filtered);
+        job work = {model.text, filtered ? 2800 : 0, .from = -1, .last = 500, .interval = 500};
+        assert_ok(run_on_ranks(field, work, 2));
+        work.from = 500, work.last = 1000;
+        assert_ok(run_on_ranks(field, work, 5));
+        work.from = 1000, work.last = 1400;
+        assert_ok(run_on_ranks(field, work, 1));
+        assert_whole(field, model.text, 1400);
+    }
+}
+
+static void one_ranks_failure_reaches_all(void **state)
+{
+    scene *field = *state;
+    field->p[0][FACES - 1][0] = NAN;
+    const path model = in_scene(field, "model", 0);
+    assert_int_equal(run_on_ranks(field, (job){model.text, .from = -1, .last = 9}, 3),
+                     SONOPOD_BAD_INPUT);
+    assert_non_null(strstr(sonopod_error(), "on face 159"));
+}
+
+typedef enum { ZERO, CONSTANT, NOISE, RAMP, KINDS } kind;
+
+/* Values [samples][faces][4]: p, then U. */
+static void make_values(kind chosen, double scale, int64_t samples, int64_t faces, uint64_t *seed,
+                        double *values)
+{
+    for (int64_t c = 0; c < 4 * faces; c++) {
+        const double level = chosen == ZERO ? 0 : scale * gaussian(seed);
+        for (int64_t n = 0; n < samples; n++)
+            values[n * 4 * faces + c] = level * (chosen == NOISE  ? gaussian(seed)
+                                                 : chosen == RAMP ? (double)n
+                                                                  : 1);
+    }
+}
+
+static void assert_field_kept(sonopod_source *source, sonopod_field field, const double *values,
+                              pool *memory)
+{
+    const int64_t width = source->surface->faces * SONOPOD_COMPONENTS(field),
+                  stride = 4 * source->surface->faces;
+    double *decoded = NEW(memory, source->samples * width, double), error = 0, variance = 0,
+           size = 0;
+    assert_ok(source->read(source, field, 0, source->samples, decoded));
+    for (int64_t c = 0; c < width; c++) {
+        const double *x = values + (field == SONOPOD_U ? source->surface->faces : 0) + c;
+        double mean = 0;
+        for (int64_t n = 0; n < source->samples; n++)
+            mean += x[n * stride] / (double)source->samples;
+        for (int64_t n = 0; n < source->samples; n++) {
+            error += pow(decoded[n * width + c] - x[n * stride], 2);
+            variance += pow(x[n * stride] - mean, 2);
+            size += pow(x[n * stride], 2);
+        }
+    }
+    assert_true(error <= 1e-4 * variance + 1e-14 * size);
+}
+
+static void odd_records_come_back_within_the_tolerance(void **state)
+{
+    static const int64_t face_counts[] = {1, 2, 37}, sample_counts[] = {1, 2, 3, 17, 255, 769};
+    static const double scales[] = {1e-20, 1, 1e9};
+    const scene *field = *state;
+    const sonopod_medium gauge = {340, 1.2, 0, {0}};
+    uint64_t seed = 5;
+    for (int trial = 0; trial < 72; trial++) {
+        sonopod_surface surface = field->surface;
+        surface.faces = face_counts[(int)(3 * uniform(&seed))];
+        const int64_t samples = sample_counts[trial % 6], stride = 4 * surface.faces;
+        pool memory = {0};
+        double *values = NEW(&memory, samples * stride, double), proof[3];
+        const kind chosen = (kind)(trial / 6 % KINDS);
+        make_values(chosen, scales[trial / 24], samples, surface.faces, &seed, values);
+        const path folder = in_scene(field, "model", trial);
+        sonopod_settings settings = sonopod_default_settings();
+        settings.step = STEP;
+        sonopod_recorder *recorder = NULL;
+        assert_ok(
+            sonopod_recorder_create(folder.text, &surface, &gauge, &settings, NULL, &recorder));
+        for (int64_t n = 0; n < samples; n++)
+            assert_ok(sonopod_recorder_push(recorder, (double)n * STEP, values + n * stride, NULL,
+                                            values + n * stride + surface.faces));
+        assert_ok(sonopod_recorder_save(recorder, NULL));
+        sonopod_recorder_destroy(recorder);
+
+        sonopod_model *model = NULL;
+        sonopod_source *source = NULL;
+        assert_ok(sonopod_model_open(folder.text, &model));
+        assert_ok(sonopod_model_verify(model));
+        assert_ok(sonopod_model_source(model, -INFINITY, INFINITY, &source));
+        assert_int_equal(source->samples, samples);
+        assert_field_kept(source, SONOPOD_P, values, &memory);
+        assert_field_kept(source, SONOPOD_U, values, &memory);
+        assert_ok(sonopod_model_proof_errors(model, proof));
+        /* A ramp's only sound in any band is rounding. */
+        assert_true(chosen == RAMP || proof[0] <= 0.1);
+
+        sonopod_source_close(source);
+        sonopod_model_close(model);
+        pool_free(&memory);
+    }
+}
+
+static void a_bad_sample_is_refused_and_the_rest_is_saved(void **state)
+{
+    const scene *field = *state;
+    const path model = in_scene(field, "model", 0);
+    sonopod_settings settings = sonopod_default_settings();
+    settings.step = STEP;
+    settings.fmax = 2800;
+    sonopod_recorder *recorder = NULL;
+    assert_ok(
+        sonopod_recorder_create(model.text, &field->surface, &air, &settings, NULL, &recorder));
+    double p[FACES], U[3 * FACES];
+    for (int n = 0; n <= 600; n++) {
+        scene_sample(field, n * STEP, NULL, FACES, p, U);
+        assert_ok(sonopod_recorder_push(recorder, n * STEP, p, NULL, U));
+    }
+    assert_int_equal(sonopod_recorder_push(recorder, 600 * STEP, p, NULL, U), SONOPOD_BAD_INPUT);
+    U[7] = INFINITY;
+    assert_int_equal(sonopod_recorder_push(recorder, 601 * STEP, p, NULL, U), SONOPOD_BAD_INPUT);
+    assert_non_null(strstr(sonopod_error(), "U is inf at time 0.0601, on face 2"));
+    assert_ok(sonopod_recorder_save(recorder, NULL));
+    sonopod_recorder_destroy(recorder);
+    assert_whole(field, model.text, 600);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {scene_test(any_number_of_ranks_can_continue_any_other),
+                                       scene_test(one_ranks_failure_reaches_all),
+                                       scene_test(odd_records_come_back_within_the_tolerance),
+                                       scene_test(a_bad_sample_is_refused_and_the_rest_is_saved)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
