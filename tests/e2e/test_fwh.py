@@ -39,7 +39,11 @@ def worst_error(source, observers, time, pressures, velocity=(0, 0, 0)):
 )
 def test_waveform_is_exact_to_the_ends(tmp_path, source, kind):
     path = stored(source.record(per_period=8), tmp_path, kind)
-    assert worst_error(source, OBSERVERS, *fwh(path, OBSERVERS, tmp_path)) < LIMITS[kind]
+    time, pressures = fwh(path, OBSERVERS, tmp_path)
+    assert worst_error(source, OBSERVERS[:3], time, pressures[:3]) < LIMITS[kind]
+    # At 1.4 radii a model promises its tolerance of 0.1 dB.
+    near = LIMITS[kind] if kind == "record" else 10 ** (0.1 / 20) - 1
+    assert worst_error(source, OBSERVERS[3:], time, pressures[3:]) < near
 
 
 def test_cells_are_filled_while_the_whole_surface_is_heard(tmp_path):
@@ -139,22 +143,23 @@ def test_gutins_formula(tmp_path, kind):
         assert got == pytest.approx(20 * np.log10(rms / 2e-5), abs=0.05)
 
 
-def test_thickness_noise_of_a_small_volume(tmp_path):
+@pytest.mark.parametrize("omega, climb", [(150.0, 20.0), (40.0, -250.0)])
+def test_thickness_noise_of_a_small_volume(tmp_path, omega, climb):
     """A compact volume V radiates rho0 V d^2/dt^2 of 1 / (4 pi r (1 - Mr))."""
-    volume, omega, observer = 1e-6, 150.0, np.array([6.0, 0, -2])
+    volume, observer = 1e-5, np.array([6.0, 0, -30])
     record = records.rotating_forces(
-        [[1, 0, 0]], [[0, 0, 0]], omega, np.arange(400) * 2e-4, [volume], (0, 0, 20.0)
+        [[1, 0, 0]], [[0, 0, 0]], omega, np.arange(400) * 2e-4, [volume], (0, 0, climb)
     )
     time, (got,) = fwh(stored(record, tmp_path), [observer], tmp_path)
 
     def potential(heard):
         emitted = heard
-        for _ in range(60):
+        for _ in range(200):
             angle = omega * emitted
-            d = observer - np.c_[np.cos(angle), np.sin(angle), 20 * emitted]
+            d = observer - np.c_[np.cos(angle), np.sin(angle), climb * emitted]
             r = np.linalg.norm(d, axis=1)
             emitted = heard - r / C0
-        velocity = np.c_[-omega * np.sin(angle), omega * np.cos(angle), 20 + 0 * angle]
+        velocity = np.c_[-omega * np.sin(angle), omega * np.cos(angle), climb + 0 * angle]
         return 1 / (4 * np.pi * (r - (d * velocity).sum(axis=1) / C0))
 
     h = 2e-6
@@ -200,7 +205,7 @@ def test_air_absorbs_along_the_path(tmp_path, speed):
 def test_net_mass_flux(tmp_path, kind, error):
     record = Multipole(strength=2e-3).record(per_period=8, samples=400)
     record.U += 0.5 * record.centres / 0.2
-    sonopod("compress", stored(record, tmp_path), "-o", tmp_path / "model")
+    sonopod("compress", stored(record, tmp_path), "-o", tmp_path / "model", "--fields", "none")
     done = sonopod("fwh", tmp_path / kind, "--observer", "3,0,0", "-o", tmp_path)
     assert "mass flux" in done.stdout
     summary = dict(zip(*read_table(tmp_path / "summary.csv").values()))

@@ -154,7 +154,7 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
     const sonopod_status status = visit_terms(source, settings, radiate_block, &self);
     report_progress("FW-H", 1);
     TRY(status);
-    TRY(finish_flux(source, settings, &self.flux, sound));
+    finish_flux(source, settings, &self.flux, sound);
     return settings->humidity > 0 ? absorb(source, settings, sound) : SONOPOD_OK;
 }
 

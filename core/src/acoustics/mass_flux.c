@@ -46,56 +46,18 @@ static int is_closed(const sonopod_surface *surface, const sonopod_fwh_settings 
     return norm3(sum) < 1e-3 * area && (!left_out || weighted);
 }
 
-/* The constant that a model leaves out of its emitters is the mass term of its fields' reference,
- * which costs no decoding. */
-static sonopod_status add_reference(sonopod_source *source, const sonopod_fwh_settings *settings,
-                                    pool *memory, double *mass_term)
-{
-    const sonopod_surface *surface = source->surface;
-    const sonopod_medium *medium = &source->medium;
-    const sonopod_field density =
-        source->fields & SONOPOD_BIT(SONOPOD_RHO) ? SONOPOD_RHO : SONOPOD_P;
-    const unsigned needed = SONOPOD_BIT(density) | SONOPOD_BIT(SONOPOD_U);
-    if (!source->tiles || (source->fields & needed) != needed) {
-        *mass_term = NAN;
-        return SONOPOD_OK;
-    }
-    double *scalar = NEW(memory, surface->faces, double),
-           *U = NEW(memory, 3 * surface->faces, double);
-    TRY(pool_status(memory));
-    for (int64_t tile = 0; tile < source->tiles; tile++) {
-        float none = 0;
-        TRY(source->read_tile(source, density, tile, 0, 0, scalar, &none));
-        TRY(source->read_tile(source, SONOPOD_U, tile, 0, 0, U, &none));
-        for (int64_t i = 0; i < source->tile_offsets[tile + 1] - source->tile_offsets[tile]; i++) {
-            const int64_t face = source->tile_faces[source->tile_offsets[tile] + i];
-            const double rho =
-                density == SONOPOD_RHO
-                    ? scalar[i]
-                    : medium->rho0 + (scalar[i] - medium->p0) / (medium->c0 * medium->c0);
-            double terms[4];
-            face_terms(medium, surface->areas + 3 * face, (double[3]){0}, medium->p0, rho,
-                       U + 3 * i, terms);
-            *mass_term += zone_weight(settings, surface->zone[face]) * terms[0];
-        }
-    }
-    return SONOPOD_OK;
-}
-
-sonopod_status finish_flux(sonopod_source *source, const sonopod_fwh_settings *settings,
-                           const flux_sums *sums, sonopod_sound *sound)
+void finish_flux(const sonopod_source *source, const sonopod_fwh_settings *settings,
+                 const flux_sums *sums, sonopod_sound *sound)
 {
     const sonopod_surface *surface = source->surface;
     const double mean = sums->sum / (double)source->samples;
     double constant = sums->offset;
-    pool memory = {0};
-    const int left_out = source->emitters && !surface->solid && !sonopod_surface_moves(surface);
-    const sonopod_status status =
-        left_out ? add_reference(source, settings, &memory, &constant) : SONOPOD_OK;
-    pool_free(&memory);
+    for (int32_t z = 0; source->emitters && !sonopod_surface_moves(surface) && z < surface->zones;
+         z++)
+        constant += zone_weight(settings, z) * source->medium.c0 *
+                    (source->mass_flux_offset ? source->mass_flux_offset[z] : NAN);
     sound->closed = is_closed(surface, settings) && !surface->solid;
     sound->mean_mass_flux = (mean + constant) / source->medium.c0;
     sound->rms_mass_flux =
         sqrt(fmax(sums->squares / (double)source->samples - mean * mean, 0)) / source->medium.c0;
-    return status;
 }

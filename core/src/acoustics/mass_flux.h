@@ -11,5 +11,5 @@ typedef struct {
 void add_flux(const term_block *block, flux_sums *sums);
 
 /* Sets the sound's `closed`, `mean_mass_flux` and `rms_mass_flux`. */
-sonopod_status finish_flux(sonopod_source *source, const sonopod_fwh_settings *settings,
-                           const flux_sums *sums, sonopod_sound *sound);
+void finish_flux(const sonopod_source *source, const sonopod_fwh_settings *settings,
+                 const flux_sums *sums, sonopod_sound *sound);

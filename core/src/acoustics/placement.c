@@ -48,11 +48,10 @@ void mirror_direction(const sonopod_fwh_settings *settings, double direction[3])
     add_scaled3(direction, -2 * dot3(direction, up), up, direction);
 }
 
-static sonopod_status check_speeds(const sonopod_surface *surface, const sonopod_medium *medium,
-                                   const sonopod_fwh_settings *settings)
+double surface_mach(const sonopod_surface *surface, const sonopod_medium *medium)
 {
     const sonopod_motion *motion = &surface->motion;
-    double fastest[3] = {0}, mach[3];
+    double fastest[3] = {0};
     for (int64_t i = 0; i < surface->faces; i++) {
         double arm[3], spin[3];
         add_scaled3(surface->centres + 3 * i, -1, motion->origin, arm);
@@ -60,12 +59,6 @@ static sonopod_status check_speeds(const sonopod_surface *surface, const sonopod
         if (dot3(spin, spin) > dot3(fastest, fastest))
             memcpy(fastest, spin, sizeof spin);
     }
-    for (int k = 0; k < 3; k++)
-        mach[k] = (medium->U0[k] - settings->observer_velocity[k]) / medium->c0;
-    if (!(norm3(mach) < 1))
-        return FAIL(SONOPOD_BAD_INPUT,
-                    "the observers move through the air at Mach %.3g; they must be subsonic",
-                    norm3(mach));
     const double rate = norm3(motion->omega);
     double most_mach = 0;
     for (int i = 0; i < ANGLES; i++) {
@@ -76,6 +69,18 @@ static sonopod_status check_speeds(const sonopod_surface *surface, const sonopod
         add_scaled3(velocity, -1, medium->U0, through_air);
         most_mach = fmax(most_mach, norm3(through_air) / medium->c0);
     }
+    return most_mach;
+}
+
+static sonopod_status check_speeds(const sonopod_surface *surface, const sonopod_medium *medium,
+                                   const sonopod_fwh_settings *settings)
+{
+    const double observer_mach = distance3(settings->observer_velocity, medium->U0) / medium->c0;
+    if (!(observer_mach < 1))
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "the observers move through the air at Mach %.3g; they must be subsonic",
+                    observer_mach);
+    const double most_mach = surface_mach(surface, medium);
     if (!(most_mach < 1))
         return FAIL(SONOPOD_BAD_INPUT,
                     "the surface moves through the air at up to Mach %.3g; Farassat 1A cannot take "

@@ -6,6 +6,9 @@
 /* Whether the observers' velocity differs from the surface's. */
 int observers_pass(const sonopod_surface *surface, const sonopod_fwh_settings *settings);
 
+/* Of the fastest face, through the air. */
+double surface_mach(const sonopod_surface *surface, const sonopod_medium *medium);
+
 /* Sets `first`, `samples` and `offset` of each signal. */
 sonopod_status find_intervals(const sonopod_source *source, const sonopod_fwh_settings *settings,
                               sonopod_sound *sound);

@@ -1,6 +1,6 @@
 /* Moving emitters, in source time, so that no retarded time has to be solved for. Each source
  * sample is an impulse that arrives between the observer's samples. A fine cell gathers the
- * moments of the impulses in it, and their Taylor series gives the spectrum to 1e-7.
+ * moments of the impulses in it, and their Taylor series gives the spectrum to 1e-8.
  *
  * The sources are first sampled more finely, in ticks, so that the sum over them stays exact while
  * the Doppler factor stretches time. All is in double precision: steady loads cancel strongly. */
@@ -13,6 +13,7 @@
 enum {
     CELLS = 4, /* per sample */
     MOMENTS = 8,
+    TERMS = MOMENTS + 2,
     TAPS = 2 * UPSAMPLING_TAIL + 2,
     BATCH = 32,    /* ticks handled side by side */
     GROUP = 64,    /* emitters that go to an observer together */
@@ -40,7 +41,7 @@ typedef struct {
     double *padded, *fine;            /* one emitter's terms; fine is [4][pairs ticks] */
     batch *group;                     /* [batches][GROUP] */
     cell *cells;                      /* [OBSERVERS][length CELLS][parts] */
-    double *moments;                  /* [MOMENTS][length CELLS] */
+    double *moments;                  /* [TERMS][length CELLS + 8] */
     fftw_complex *spectrum, *sum;
     double *signal, *gain;
     fftw_plan forward, backward;
@@ -135,7 +136,8 @@ VECTOR_KERNEL static void place_emitter(const workspace *work, const double xyz[
 /* A batch as one observer hears it. The weights are of the whole pressure and the thickness noise.
  */
 typedef struct {
-    double offset[BATCH], near[2][BATCH], far[2][BATCH];
+    double offset[3][BATCH]; /* from the middle of the cell, to the powers 1, 2 and 4 */
+    double near[2][BATCH], far[2][BATCH];
     int cell[BATCH];
 } impulses;
 
@@ -160,7 +162,8 @@ INLINE void trace_batch(const workspace *work, const batch *from, int64_t observ
         const double arrival = first + h * (CELLS * work->tick) + (S - along) * per_metre;
         const int nearest = (int)(arrival + 0.5);
         to->cell[h] = (nearest < 0 ? 0 : nearest > last ? last : nearest) * parts;
-        to->offset[h] = arrival - nearest;
+        const double offset = arrival - nearest, offset2 = offset * offset;
+        to->offset[0][h] = offset, to->offset[1][h] = offset2, to->offset[2][h] = offset2 * offset2;
         to->near[0][h] = load * over * over;
         to->far[0][h] = (from->far[h] + load) * over * per_metre;
         if (parts == 2) {
@@ -171,37 +174,40 @@ INLINE void trace_batch(const workspace *work, const batch *from, int64_t observ
     }
 }
 
-/* Adds the moments of near delta(t - x) + far delta'(t - x), from the powers of x. */
-INLINE void add_impulse(cell *restrict to, const double *restrict powers, double near, double far)
+/* Moment m of near delta(t - x) + far delta'(t - x) is x^(m - 1) (near x - m far). The power is
+ * built in all lanes at once from the bits of m - 1. */
+INLINE void add_impulse(cell *restrict to, const impulses *restrict heard, int h, int parts)
 {
     static const double order[MOMENTS] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static const double with[4][MOMENTS] = {{0, 0, 1, 0, 1, 0, 1, 0},
+                                            {0, 0, 0, 1, 1, 0, 0, 1},
+                                            {0, 0, 0, 0, 0, 1, 1, 1},
+                                            {0, 1, 1, 1, 1, 1, 1, 1}};
+    static const double without[4][MOMENTS] = {{1, 1, 0, 1, 0, 1, 0, 1},
+                                               {1, 1, 1, 0, 0, 1, 1, 0},
+                                               {1, 1, 1, 1, 1, 0, 0, 0},
+                                               {1, 0, 0, 0, 0, 0, 0, 0}};
+    const double x = heard->offset[0][h], x2 = heard->offset[1][h], x4 = heard->offset[2][h];
 #pragma omp simd
-    for (int m = 0; m < MOMENTS; m++)
-        to->moment[m] = to->moment[m] + near * powers[m] - far * (order[m] * powers[m - 1]);
+    for (int m = 0; m < MOMENTS; m++) {
+        const double power = (without[0][m] + with[0][m] * x) * (without[1][m] + with[1][m] * x2) *
+                             (without[2][m] + with[2][m] * x4);
+        const double value = power * (without[3][m] + with[3][m] * x), slope = power * order[m];
+        to[0].moment[m] = to[0].moment[m] + heard->near[0][h] * value - heard->far[0][h] * slope;
+        if (parts == 2)
+            to[1].moment[m] =
+                to[1].moment[m] + heard->near[1][h] * value - heard->far[1][h] * slope;
+    }
 }
 
 INLINE void send_batch(const workspace *work, const batch *from, int64_t observer, int first_tick,
                        int parts, cell *restrict cells)
 {
     _Alignas(64) impulses heard;
-    _Alignas(64) double table[(1 + BATCH) * MOMENTS];
-    double *powers = table + MOMENTS;
-    powers[-1] = 0;
     trace_batch(work, from, observer, first_tick, parts, &heard);
-#pragma omp simd
-    for (int h = 0; h < BATCH; h++) {
-        const double x = heard.offset[h], x2 = x * x, x4 = x2 * x2;
-        double *p = powers + h * MOMENTS;
-        p[0] = 1, p[1] = x, p[2] = x2, p[3] = x2 * x;
-        p[4] = x4, p[5] = x4 * x, p[6] = x4 * x2, p[7] = x4 * (x2 * x);
-    }
 #pragma GCC unroll 32
-    for (int h = 0; h < BATCH; h++) {
-        cell *to = cells + heard.cell[h];
-        add_impulse(to, powers + h * MOMENTS, heard.near[0][h], heard.far[0][h]);
-        if (parts == 2)
-            add_impulse(to + 1, powers + h * MOMENTS, heard.near[1][h], heard.far[1][h]);
-    }
+    for (int h = 0; h < BATCH; h++)
+        add_impulse(cells + heard.cell[h], &heard, h, parts);
 }
 
 VECTOR_KERNEL static void send_group(const workspace *work, int64_t members, int64_t first,
@@ -225,11 +231,17 @@ VECTOR_KERNEL static void send_group(const workspace *work, int64_t members, int
 static void add_signal(const workspace *work, const cell *cells, double *signal)
 {
     const int64_t count = work->length * CELLS, bins = work->length / 2;
-    for (int64_t c = 0; c < count; c++)
+    for (int64_t c = 0; c < count; c++) {
+        const double *M = cells[c * work->parts].moment;
         for (int m = 0; m < MOMENTS; m++)
-            work->moments[m * (count + 8) + c] = cells[c * work->parts].moment[m];
+            work->moments[m * (count + 8) + c] = M[m];
+        /* Chebyshev's best fits to the slopes of x^8 and x^9 in a cell cut the error 60-fold. */
+        work->moments[8 * (count + 8) + c] = 7 / 12.0 * M[6] - 7 / 64.0 * M[4] + 7 / 1024.0 * M[2];
+        work->moments[9 * (count + 8) + c] =
+            9 / 14.0 * M[7] - 9 / 64.0 * M[5] + 3 / 256.0 * M[3] - 9 / 32768.0 * M[1];
+    }
     memset(work->sum, 0, (size_t)(bins + 1) * sizeof *work->sum);
-    for (int m = MOMENTS - 1; m >= 0; m--) {
+    for (int m = TERMS - 1; m >= 0; m--) {
         fftw_execute_dft_r2c(work->forward, work->moments + m * (count + 8), work->spectrum);
         const double rate = 2 * M_PI / (double)(count * (m + 1));
         for (int64_t b = 0; b < bins; b++)
@@ -277,7 +289,7 @@ static sonopod_status allocate(workspace *work, pool *memory)
     work->group = NEW(memory, work->batches * GROUP, batch);
     work->cells =
         NEW(memory, min64(OBSERVERS, work->radiator->observers) * work->parts * cells, cell);
-    work->moments = NEW(memory, MOMENTS * (cells + 8), double);
+    work->moments = NEW(memory, TERMS * (cells + 8), double);
     work->spectrum = NEW(memory, cells / 2 + 1, fftw_complex);
     work->sum = NEW(memory, work->length / 2 + 1, fftw_complex);
     work->signal = NEW(memory, work->length, double);

@@ -10,12 +10,14 @@
 #include "surface/surface.h"
 
 enum {
-    SLAB = 16,    /* samples read at once: a cache line of each series */
-    READERS = 4,  /* threads that take turns to read a slab and then convert it */
-    FITTED = 256, /* samples next to an end that the prediction is fitted to */
-    CHUNK = 256,  /* emitters per job */
+    SLAB = 16,         /* samples read at once: a cache line of each series */
+    READERS = 4,       /* threads that take turns to read a slab and then convert it */
+    FITTED = 256,      /* samples next to an end that the prediction is fitted to */
+    CHUNK = 256,       /* emitters per job */
+    SHORTEST_PAD = 80, /* samples predicted past each end */
+    LONGEST_PAD = 800,
     SHORTEST_BLOCK = 256,
-    LONGEST_BLOCK = 1824
+    LONGEST_BLOCK = 1880
 };
 #define LARGEST_TERM 1e25 /* N; sums of such stay within single precision */
 #define BLOCK_BYTES (1LL << 30)
@@ -216,6 +218,14 @@ static sonopod_status extend_chunk(void *context, int64_t chunk, int thread)
     const sample_view known =
         end_view(self, CHUNK * chunk, min64(CHUNK, self->count - CHUNK * chunk));
     predictor_extend(&self->fitted, &known, self->before, self->after);
+    /* Fade out, or the cut would ring in the radiator's low-pass filter. */
+    const int64_t outward = self->after ? 1 : -1;
+    float fade[LONGEST_PAD], *last = known.values + (self->after ? known.samples - 1 : 0);
+    for (int i = 0; i < self->pad; i++)
+        fade[i] = (float)erfc((i / (double)self->pad - 0.54) / 0.13) / 2;
+    for (int64_t c = 0; c < known.channels; c++, last += self->stride)
+        for (int64_t i = 0; i < self->pad; i++)
+            last[outward * (i + 1)] *= fade[i];
     return SONOPOD_OK;
 }
 
@@ -297,8 +307,12 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     const int64_t longest = max64(SHORTEST_BLOCK, min64(LONGEST_BLOCK, BLOCK_BYTES / (16 * all)));
     self->blocks = (source->samples - 1) / longest + 1;
     const int64_t block = (source->samples - 1) / self->blocks + 1;
+
+    /* The Doppler factor shortens the fade, which must stay slow for the observer. */
     const int relative = sonopod_surface_moves(surface) || observers_pass(surface, settings);
-    self->pad = FILTER_TAIL + (relative ? 2 * SLAB : 0);
+    const double squeeze = relative ? 1 - surface_mach(surface, &source->medium) : 1;
+    self->pad = SLAB * (int64_t)fmin(LONGEST_PAD / (double)SLAB,
+                                     fmax(SHORTEST_PAD / (double)SLAB, ceil(2.4 / squeeze)));
     /* An odd number of cache lines spreads the series over the cache's sets. */
     self->stride = ((block + 2 * self->pad + SLAB - 1) / SLAB | 1) * SLAB;
     self->series = huge_alloc(memory, 4 * (source->emitters ? all : self->count) * self->stride,
@@ -311,7 +325,7 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
         return SONOPOD_OK;
     if (!source->emitters)
         TRY(offset_by_first_sample(self));
-    return relative ? offset_by_mean(self, memory) : SONOPOD_OK;
+    return observers_pass(surface, settings) ? offset_by_mean(self, memory) : SONOPOD_OK;
 }
 
 static sonopod_status visit_block(stream *self, int64_t block, term_visitor visit, void *context)

@@ -1,5 +1,5 @@
 /* A source's FW-H terms, block by block: its emitters if it has them, else its faces. The first
- * and the last block reach past the record's ends by prediction, as far as the radiator's tails. */
+ * and the last block reach past the record's ends by prediction. */
 #pragma once
 
 #include "acoustics/radiator.h"
