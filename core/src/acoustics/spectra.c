@@ -130,8 +130,10 @@ static sonopod_status chirp_transform(fftw_complex *values, int64_t inputs, int6
     memory.failed |= !forward || !backward;
     const sonopod_status status = pool_status(&memory);
     if (!status) {
-        for (int64_t n = 0; n < longer; n++)
-            chirp[n] = cexp(-I * M_PI * fmod(rate * (double)(n * n), 2));
+        for (int64_t n = 0; n < longer; n++) {
+            const double turns = rate * (double)(n * n) / 2;
+            chirp[n] = cexp(-2 * M_PI * I * (turns - floor(turns)));
+        }
         for (int64_t n = 0; n < inputs; n++)
             a[n] = values[n] * chirp[n];
         for (int64_t n = 1 - inputs; n < outputs; n++)

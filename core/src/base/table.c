@@ -61,14 +61,6 @@ static char *put_text(char *out, const char *text)
     return out;
 }
 
-static char *put_exact(char *out, double value)
-{
-    int length = snprintf(out, NUMBER_SIZE, "%.15g", value);
-    if (strtod(out, NULL) != value)
-        length = snprintf(out, NUMBER_SIZE, "%.17g", value);
-    return out + length;
-}
-
 /* The eight decimal digits of a number below 10^8, a byte each with the first lowest, from
  * splitting its halves side by side. */
 static uint64_t eight_digits(uint64_t number)
@@ -134,6 +126,13 @@ static char *put_rounded(const formatter *self, char *out, double value, int dig
     return out;
 }
 
+static char *put_exact(const formatter *self, char *out, double value)
+{
+    char *end = put_rounded(self, out, value, 15);
+    *end = '\0';
+    return strtod(out, NULL) == value ? end : out + snprintf(out, NUMBER_SIZE, "%.17g", value);
+}
+
 static sonopod_status format_rows(void *context, int64_t job, int thread)
 {
     (void)thread;
@@ -153,7 +152,7 @@ static sonopod_status format_rows(void *context, int64_t job, int thread)
                 out = put_text(out, column->texts[row]);
             else if (!isnan(value))
                 out = column->digits ? put_rounded(self, out, value, column->digits)
-                                     : put_exact(out, value);
+                                     : put_exact(self, out, value);
             *out++ = ',';
         }
         out[-1] = '\n';
