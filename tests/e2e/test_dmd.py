@@ -22,12 +22,12 @@ def exponent_errors(table, waves=WAVES):
 
 @pytest.mark.parametrize("standing", [False, True])
 @pytest.mark.parametrize("options", [[], ["--rank", 6], ["--rank", 20], ["--forward-backward"]])
-def test_damped_waves_from_a_default_model(tmp_path, standing, options):
+@pytest.mark.parametrize("tolerance, bound", [(1e-2, 1e-4), (1e-4, 1e-6)])
+def test_damped_waves_from_a_model(tmp_path, standing, options, tolerance, bound):
     path = wave_record(standing=standing).save(tmp_path / "waves.h5")
-    sonopod("compress", path, "-o", tmp_path / "model")
+    sonopod("compress", path, "-o", tmp_path / "model", "--field-tolerance", tolerance)
     table = dmd(tmp_path / "model", tmp_path, *options)
-    errors = exponent_errors(table)
-    assert abs(errors.imag).max() < 1e-4 and 2 * np.pi * abs(errors.real).max() < 1e-4
+    assert abs(exponent_errors(table)).max() < bound
     assert table["frequency"][0] == table["growth_rate"][0] == 0
     assert table["amplitude"][0] == pytest.approx(P0)
     assert np.all(np.diff(table["amplitude"]) <= 0) and np.all(table["frequency"] >= 0)

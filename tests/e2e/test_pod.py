@@ -106,6 +106,19 @@ def test_constant_tiny_and_huge_fields(tmp_path, scale):
     assert len(read_table(tmp_path / "eigenvalues.csv")["mode"]) == (4 if scale else 1)
 
 
+@pytest.mark.parametrize("scale", [0, 1e-20, 1e25, np.nan])
+def test_the_same_on_a_surface_large_enough_for_a_sketch(tmp_path, scale):
+    surface, time = sphere(rings=30), 1e-4 * np.arange(900)
+    p = wave_pressure(surface["centres"], time)
+    record = replace(acoustic_record(time, surface, p, np.zeros(3)), U=None, rho=None)
+    path = replace(record, p=scale * p).save(tmp_path / "r.h5")
+    if np.isnan(scale):
+        assert "not finite" in sonopod("pod", path, "--rank", 6, "-o", tmp_path, status=1).stderr
+    else:
+        want = scale * singular_values(record, p)[: 6 if scale else 0]
+        np.testing.assert_allclose(pod(path, tmp_path, "--rank", 6)["sigma"], want, rtol=1e-5)
+
+
 def test_spod_agrees_with_numpy(hard, tmp_path):
     record, folder = hard
     length, bins, window = 64, [3, 10], scipy.signal.get_window("hann", 64)

@@ -9,6 +9,7 @@ enum {
     SEARCHED_SAMPLES = 16384,
     MOST_SEARCHED_DELAYS = 32,
     SEARCHED_STATE = 256,
+    LONE_STATE = 384,
     LADDER = 14
 };
 static const double CLEAN_SCORE = 0.01;
@@ -125,8 +126,8 @@ static int64_t enter_trials(const coefficients *a, const int64_t *ranks, int64_t
     int64_t entered = 0;
     for (int64_t i = 0; i < count; i++) {
         const int64_t inputs = min64(ranks[i], a->count);
-        const int64_t cheap =
-            min64(min64(MOST_SEARCHED_DELAYS, a->samples / 8), SEARCHED_STATE / inputs);
+        const int64_t cheap = min64(min64(MOST_SEARCHED_DELAYS, a->samples / 8),
+                                    (count > 1 ? SEARCHED_STATE : LONE_STATE) / inputs);
         const int64_t stacked = delays ? delays : cheap;
         if (!delays && cheap < 2)
             break;

@@ -1,6 +1,8 @@
 #include "modal/sketch.h"
 
 #include <cblas.h>
+#include <float.h>
+#include <math.h>
 
 #include "modal/dense.h"
 
@@ -12,24 +14,40 @@ enum {
     MOST_VALUES = 1 << 26
 };
 
+/* Rows of X, all of one part, and where their coefficients go. */
 typedef struct {
-    snapshots *X;
-    int64_t *first_row; /* [tiles + 1], in the sketch */
+    int part;
+    int64_t first_row, rows, first_kept, kept;
+} patch;
+
+typedef struct {
+    int64_t count, kept;
+    patch *patches; /* [count], in the order of their rows */
     float *values;
 } sketching;
 
-static int64_t rows_of(const snapshots *X, int64_t tile)
+/* Cuts each part of each tile into even patches, which share about `wanted` coefficients. */
+static void lay_out_patches(const snapshots *X, int64_t wanted, sketching *job)
 {
-    return tile_size(X->reader.source, tile) * X->reader.components;
+    const variable_reader *reader = &X->reader;
+    int64_t row = 0;
+    for (int64_t tile = 0; tile < reader->source->tiles; tile++) {
+        for (int part = 0; part < reader->parts; part++) {
+            const int64_t size =
+                tile_size(reader->source, tile) * (reader->offset[part + 1] - reader->offset[part]);
+            const int64_t pieces = (size + PATCH_ROWS - 1) / PATCH_ROWS;
+            for (int64_t piece = 0; piece < pieces; piece++) {
+                const int64_t rows = (size + piece) / pieces, kept = rows * wanted / X->rows + 1;
+                job->patches[job->count++] = (patch){part, row, rows, job->kept, kept};
+                job->kept += kept;
+                row += rows;
+            }
+        }
+    }
 }
 
-static int64_t patches_of(const snapshots *X, int64_t tile)
-{
-    return (rows_of(X, tile) + PATCH_ROWS - 1) / PATCH_ROWS;
-}
-
-/* out [kept][samples] gets the leading POD coefficients of patch [rows][samples]. */
-static sonopod_status compress_patch(const float *patch, int rows, int samples, int kept,
+/* out [kept][samples] gets the leading POD coefficients of values [rows][samples]. */
+static sonopod_status compress_patch(const float *values, int rows, int samples, int kept,
                                      pool *memory, float *out)
 {
     float *square = NEW(memory, rows * rows, float);
@@ -43,7 +61,11 @@ static sonopod_status compress_patch(const float *patch, int rows, int samples, 
         index[k] = k * stride + (int)(((unsigned)k * 2654435761U >> 16) % (unsigned)stride);
     for (int row = 0; row < rows; row++)
         for (int k = 0; k < chosen; k++)
-            choice[row * chosen + k] = patch[row * samples + index[k]];
+            choice[row * chosen + k] = values[row * samples + index[k]];
+    const float largest = fabsf(choice[cblas_isamax(rows * chosen, choice, 1)]);
+    if (!isfinite(cblas_sasum(rows * chosen, choice, 1)))
+        return SONOPOD_OK; /* the survey will name the field */
+    cblas_sscal(rows * chosen, 1 / fmaxf(largest, FLT_MIN), choice, 1);
     cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, rows, chosen, 1, choice, chosen, 0, square,
                 rows);
     to_double(square, rows * rows, gram);
@@ -52,54 +74,46 @@ static sonopod_status compress_patch(const float *patch, int rows, int samples, 
     TRY(eigen_vectors(memory, &problem, kept, &vectors));
     to_float(vectors, kept * rows, 1, square);
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, kept, samples, rows, 1, square, rows,
-                patch, samples, 0, out, samples);
+                values, samples, 0, out, samples);
     return SONOPOD_OK;
 }
 
-static sonopod_status sketch_group(void *context, int64_t group, int thread)
+static sonopod_status sketch_block(void *context, const block *rows)
 {
     const sketching *job = context;
-    snapshots *X = job->X;
-    const block *part = NULL;
-    TRY(snapshots_block(X, thread, group, 0, X->samples, &part));
-    const float *values = part->values;
-    for (int64_t tile = X->group_tile[group]; tile < X->group_tile[group + 1]; tile++) {
-        const int64_t patches = patches_of(X, tile);
-        const int64_t kept = (job->first_row[tile + 1] - job->first_row[tile]) / patches;
-        for (int64_t patch = 0; patch < patches; patch++) {
-            const int64_t rows = (rows_of(X, tile) + patch) / patches;
-            pool memory = {0};
-            const sonopod_status status =
-                compress_patch(values, (int)rows, (int)X->samples, (int)kept, &memory,
-                               job->values + (job->first_row[tile] + patch * kept) * X->samples);
-            pool_free(&memory);
-            TRY(status);
-            values += rows * X->samples;
-        }
+    for (const patch *one = job->patches; one < job->patches + job->count; one++) {
+        const int64_t row = one->first_row - rows->first_row;
+        if (row < 0 || row >= rows->rows)
+            continue;
+        pool memory = {0};
+        const sonopod_status status =
+            compress_patch(rows->values + row * rows->count, (int)one->rows, (int)rows->count,
+                           (int)one->kept, &memory, job->values + one->first_kept * rows->count);
+        pool_free(&memory);
+        TRY(status);
     }
-    report_progress("local modes", (double)(group + 1) / (double)X->groups);
     return SONOPOD_OK;
 }
 
 sonopod_status sketch_create(snapshots *X, int64_t width, pool *memory, sketch *made)
 {
-    const int64_t tiles = X->reader.source->tiles, wanted = ROWS_PER_VECTOR * width;
+    const int64_t wanted = ROWS_PER_VECTOR * width;
+    const int64_t most = X->rows / PATCH_ROWS + X->reader.source->tiles * X->reader.parts;
+    sketching job = {.patches = NEW(memory, most, patch)};
+    TRY(pool_status(memory));
+    lay_out_patches(X, wanted, &job);
     *made = (sketch){0};
-    if (X->samples > X->chunk || LEAST_GAIN * wanted > X->rows)
-        return SONOPOD_OK;
-    sketching job = {X, NEW(memory, tiles + 1, int64_t), NULL};
+    if (X->samples > X->chunk || LEAST_GAIN * wanted > X->rows ||
+        job.kept * X->samples > MOST_VALUES)
+        return snapshots_survey(X, NULL, NULL);
+    job.values = NEW(memory, job.kept * X->samples, float);
     TRY(pool_status(memory));
-    for (int64_t tile = 0; tile < tiles; tile++) {
-        const int64_t patches = patches_of(X, tile), smallest = rows_of(X, tile) / patches;
-        job.first_row[tile + 1] = job.first_row[tile] + patches * (smallest * wanted / X->rows + 1);
-    }
-    const int64_t rows = job.first_row[tiles];
-    if (rows * X->samples > MOST_VALUES)
-        return SONOPOD_OK;
-    job.values = NEW(memory, rows * X->samples, float);
-    TRY(pool_status(memory));
-    *made = (sketch){rows, X->samples, job.values};
-    return parallel_for(X->groups, sketch_group, &job);
+    TRY(snapshots_survey(X, sketch_block, &job));
+    for (const patch *one = job.patches; one < job.patches + job.count; one++)
+        cblas_sscal((int)(one->kept * X->samples), (float)X->scale[one->part],
+                    job.values + one->first_kept * X->samples, 1);
+    *made = (sketch){job.kept, X->samples, job.values};
+    return SONOPOD_OK;
 }
 
 typedef struct {

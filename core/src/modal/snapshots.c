@@ -31,8 +31,7 @@ static void lay_out_rows(snapshots *X)
         for (int part = 0; part < reader->parts; part++) {
             for (int64_t i = 0; i < tile_size(source, tile); i++) {
                 for (int64_t c = reader->offset[part]; c < reader->offset[part + 1]; c++) {
-                    X->place[row] = faces[i] * reader->components + c;
-                    X->weight[row++] = sqrt(face_area(source->surface, faces[i]));
+                    X->place[row++] = faces[i] * reader->components + c;
                 }
             }
         }
@@ -48,7 +47,8 @@ static void lay_out_rows(snapshots *X)
 static sonopod_status decode(const snapshots *X, int64_t group, int64_t first, int64_t count,
                              block *into)
 {
-    into->group = -1;
+    into->ready = 0;
+    into->group = group;
     into->first_row = first_row_of(X, X->group_tile[group]);
     into->rows = first_row_of(X, X->group_tile[group + 1]) - into->first_row;
     into->first = first;
@@ -68,18 +68,23 @@ VECTOR_KERNEL static void shift_and_scale(float *x, int64_t count, float shift, 
         x[i] = (x[i] + shift) * scale;
 }
 
+static void centre_and_weigh(const snapshots *X, block *decoded)
+{
+    for (int64_t i = 0, row = decoded->first_row; i < decoded->rows; i++, row++)
+        shift_and_scale(decoded->values + i * decoded->count, decoded->count,
+                        (float)(decoded->reference[i] - X->mean[row]), (float)X->weight[row]);
+}
+
 sonopod_status snapshots_block(snapshots *X, int thread, int64_t group, int64_t first,
                                int64_t count, const block **found)
 {
     block *mine = X->blocks + thread;
     *found = mine;
-    if (mine->group == group && mine->first == first && mine->count == count)
+    if (mine->ready && mine->group == group && mine->first == first && mine->count == count)
         return SONOPOD_OK;
     TRY(decode(X, group, first, count, mine));
-    for (int64_t i = 0, row = mine->first_row; i < mine->rows; i++, row++)
-        shift_and_scale(mine->values + i * count, count, (float)(mine->reference[i] - X->mean[row]),
-                        (float)X->weight[row]);
-    mine->group = group;
+    centre_and_weigh(X, mine);
+    mine->ready = 1;
     return SONOPOD_OK;
 }
 
@@ -102,6 +107,8 @@ VECTOR_KERNEL static void add_squares(const float *x, int64_t count, double shif
 
 typedef struct {
     snapshots *X;
+    block_visitor visit;
+    void *context;
     double *energy;  /* [parts][samples] */
     double *scratch; /* [threads][parts][chunk] */
 } survey;
@@ -137,14 +144,17 @@ static sonopod_status survey_group(void *context, int64_t group, int thread)
             cblas_daxpy((int)count, 1, energy + part * count, 1,
                         job->energy + part * X->samples + first, 1);
     }
-    report_progress("means", (double)(group + 1) / (double)X->groups);
-    return SONOPOD_OK;
+    report_progress("reading", (double)(group + 1) / (double)X->groups);
+    if (!job->visit)
+        return SONOPOD_OK;
+    centre_and_weigh(X, mine);
+    return job->visit(job->context, mine);
 }
 
 /* Give each part that fluctuates an equal share of a unit norm. */
 static sonopod_status normalise(snapshots *X, const double *energy)
 {
-    double total[SONOPOD_FIELDS] = {0}, level[SONOPOD_FIELDS] = {0}, scale[SONOPOD_FIELDS] = {0};
+    double total[SONOPOD_FIELDS] = {0}, level[SONOPOD_FIELDS] = {0}, *scale = X->scale;
     for (int64_t row = 0; row < X->rows; row++)
         level[part_of(X, row)] += pow(X->mean[row] * X->weight[row], 2) * (double)X->samples;
     int lively = 0;
@@ -169,12 +179,35 @@ static sonopod_status normalise(snapshots *X, const double *energy)
     return SONOPOD_OK;
 }
 
+sonopod_status snapshots_survey(snapshots *X, block_visitor visit, void *context)
+{
+    if (X->surveyed && !visit)
+        return SONOPOD_OK;
+    X->surveyed = 1;
+    for (int64_t row = 0; row < X->rows; row++)
+        X->weight[row] =
+            sqrt(face_area(X->reader.source->surface, X->place[row] / X->reader.components));
+    memset(X->energy, 0, (size_t)X->samples * sizeof(double));
+    for (int thread = 0; thread < thread_count(); thread++)
+        X->blocks[thread].ready = 0;
+    pool memory = {0};
+    survey job = {X, visit, context, NEW(&memory, X->reader.parts * X->samples, double),
+                  NEW(&memory, X->chunk * X->reader.parts * thread_count(), double)};
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = parallel_for(X->groups, survey_group, &job);
+    if (!status)
+        status = normalise(X, job.energy);
+    pool_free(&memory);
+    return status;
+}
+
 sonopod_status snapshots_open(sonopod_source *source, sonopod_variable variable, snapshots *X)
 {
     *X = (snapshots){.samples = source->samples};
     TRY(variable_open(source, variable, &X->reader));
     pool *memory = &X->memory;
-    const int threads = thread_count(), parts = X->reader.parts;
+    const int threads = thread_count();
     X->rows = source->surface->faces * X->reader.components;
     X->chunk = min64(X->samples, SONOPOD_MAX_SPECTRUM);
     X->group_tile = NEW(memory, X->reader.source->tiles + 1, int64_t);
@@ -186,14 +219,9 @@ sonopod_status snapshots_open(sonopod_source *source, sonopod_variable variable,
     TRY(pool_status(memory));
     lay_out_rows(X);
     for (int thread = 0; thread < threads; thread++)
-        X->blocks[thread] = (block){.group = -1,
-                                    .reference = NEW(memory, X->most_rows, double),
+        X->blocks[thread] = (block){.reference = NEW(memory, X->most_rows, double),
                                     .values = NEW(memory, X->most_rows * X->chunk, float)};
-    survey job = {X, NEW(memory, parts * X->samples, double),
-                  NEW(memory, X->chunk * parts * threads, double)};
-    TRY(pool_status(memory));
-    TRY(parallel_for(X->groups, survey_group, &job));
-    return normalise(X, job.energy);
+    return pool_status(memory);
 }
 
 void snapshots_close(snapshots *X)

@@ -8,6 +8,7 @@
 /* A group of tiles over some samples. */
 typedef struct {
     int64_t group, first_row, rows, first, count;
+    int ready;         /* whether the values are those of X yet */
     double *reference; /* [rows] */
     float *values;     /* [rows][count] */
 } block;
@@ -15,8 +16,10 @@ typedef struct {
 typedef struct {
     variable_reader reader;
     int64_t rows, samples;
-    double norm, area; /* the norm before scaling; the surface's area */
-    double *energy;    /* [samples], the squared norm of each column of X */
+    double norm, area;            /* the norm before scaling; the surface's area */
+    double *energy;               /* [samples], the squared norm of each column of X */
+    double scale[SONOPOD_FIELDS]; /* of each part */
+    int surveyed;
 
     int64_t groups, most_rows, chunk; /* a block has at most most_rows by chunk values */
     int64_t *group_tile;              /* [groups + 1] */
@@ -29,6 +32,12 @@ typedef struct {
 /* Close it whether or not it opens. */
 sonopod_status snapshots_open(sonopod_source *source, sonopod_variable variable, snapshots *X);
 void snapshots_close(snapshots *X);
+
+/* The first pass, which all else needs: the means, the energies and the scale. It is not repeated
+ * unless there is a visitor. That sees each group's samples, which must fit one block, before they
+ * are multiplied by X->scale. */
+typedef sonopod_status (*block_visitor)(void *context, const block *unscaled);
+sonopod_status snapshots_survey(snapshots *X, block_visitor visit, void *context);
 
 /* Up to X->chunk samples, valid until that thread's next call. Asking again costs nothing. */
 sonopod_status snapshots_block(snapshots *X, int thread, int64_t group, int64_t first,

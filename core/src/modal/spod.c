@@ -118,6 +118,7 @@ static sonopod_status decompose(snapshots *X, pool *scratch, owned_spod *spod)
     plan->components = X->reader.components;
     plan->eigenvalues = eigenvalues;
     plan->shapes = shapes;
+    TRY(snapshots_survey(X, NULL, NULL));
     make_kernel(plan, step, job.kernel);
     TRY(parallel_for(X->groups, transform_group, &job));
     for (int64_t f = 0; f < plan->frequencies; f++) {

@@ -70,6 +70,7 @@ static sonopod_status svd_by_gram(snapshots *X, sonopod_truncation truncation, s
                     "this needs all %lld singular values, and the limit is %d; ask for fewer modes "
                     "by number or energy, or take a shorter time or fewer zones",
                     (long long)size, SONOPOD_MAX_SPECTRUM);
+    TRY(snapshots_survey(X, NULL, NULL));
     double *gram = NEW(scratch, size * size, double), *vectors = NULL;
     TRY(pool_status(scratch));
     TRY(by_samples ? gram_of_samples(X, scratch, gram) : gram_of_rows(X, scratch, gram));
