@@ -16,7 +16,6 @@ TUTORIALS = Path(__file__).resolve().parents[2] / "tutorials"
 C0, RHO0, P0 = 343.26, 1.2039, 101325
 STEP = 4e-5
 TOLERANCE = 10 ** (0.1 / 20) - 1  # the default 0.1 dB, as a share of the pressure
-ENDS = 3
 SPHERE = "type sphere; centre (0 0 0); radius 0.25; spacing 0.06;"
 OBSERVERS = {"near": (0.78, 0.1, 0.1), "far": (-3, 4, 12)}
 
@@ -240,16 +239,12 @@ def move(case, motion):
 
 
 def difference(sound, reference):
-    """Worst relative L2 difference over the observers, on the times that both have heard.
-
-    A few samples at each end are left out: they rest on a prediction past the record's ends.
-    """
+    """Worst relative L2 difference over the observers, on the times that both have heard."""
     worst = 0
     for (time, p), (known_time, known) in zip(sound, reference, strict=True):
         first, last = max(time[0], known_time[0]), min(time[-1], known_time[-1])
         assert last - first > 0.8 * min(np.ptp(time), np.ptp(known_time))
-        margin = ENDS * max(time[1] - time[0], known_time[1] - known_time[0])
-        shared = (time >= first + margin) & (time <= last - margin)
+        shared = (time >= first) & (time <= last)
         wanted = make_interp_spline(known_time, known, 7)(time[shared])
         worst = max(worst, np.std(p[shared] - wanted) / np.std(wanted))
     return worst

@@ -93,11 +93,10 @@ def test_an_incompressible_solver_gives_the_sound_of_its_volume_flow(case):
     assert difference([(time, p)], [(time, exact)]) < 0.1
 
 
-def test_start_time_fields_and_band_are_as_asked(case, plain):
-    case.run(entry("startTime 0.004; fMax 2000; fields ();"))
-    sound = case.sound()
-    assert sound[0][0][0] == pytest.approx(plain.sound()[0][0][0] + 0.004, abs=1e-3)
-    assert difference(sound, plain.sound()) < TOLERANCE
+def test_start_time_fields_and_band_are_as_asked(case):
+    case.run(entry("startTime 0.004; fMax 3000; fields ();") + entry("fMax 10000;", name="all"))
+    assert (case.info()["start"], case.info()["fmax"]) == pytest.approx((0.004, 3000))
+    assert difference(case.sound(), case.sound(source="postProcessing/all")) < TOLERANCE
     case.tool("sonopod", "pod", case.model, "--field", "p", "-o", "pod", status=1)
 
 
