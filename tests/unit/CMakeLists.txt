@@ -7,3 +7,10 @@ foreach(source ${tests})
   target_link_libraries(${name} PRIVATE sonopod_objects PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# ../fuzz/Allrun links and runs these; here they are only kept compiling, and known to the linter.
+pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
+file(GLOB fuzzers CONFIGURE_DEPENDS ../fuzz/fuzz_*.c)
+add_library(fuzz_targets OBJECT ${fuzzers})
+target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+target_link_libraries(fuzz_targets PRIVATE sonopod_objects PkgConfig::HDF5)

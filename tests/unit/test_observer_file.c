@@ -64,6 +64,7 @@ static void doubtful_files_are_refused_with_their_line(void **state)
                                            {"name,x,y,z\na,1,5,2,3\n", "line 2"},
                                            {"a,1,2,3\n\nb,nan,5,6\n", "line 3"},
                                            {"a,1,,3\n", "line 1"},
+                                           {"0.5 1 2 0.98\n", "line 1"},
                                            {"a,1,2,\nb,4,5,6\n", "line 1"},
                                            {"a;1,5;2;3\nb;1.200;0;0\n", "decimal mark"},
                                            {"a\t1,200\t2\t3\n", "thousands"},

@@ -128,37 +128,40 @@ static void check_scene(scene s)
 static void fixed_points(void **state)
 {
     (void)state;
-    check_scene((scene){.medium = {340}, .top = 0.4});
-    check_scene((scene){.medium = {340, .U0 = {120, -150, 60}}, .top = 0.4});
+    check_scene((scene){.medium = {.c0 = 340}, .top = 0.4});
+    check_scene((scene){.medium = {.c0 = 340, .U0 = {120, -150, 60}}, .top = 0.4});
 }
 
 static void points_and_observers_in_flight(void **state)
 {
     (void)state;
+    check_scene((scene){.medium = {.c0 = 340},
+                        .motion = {{.velocity = {0, 90, 0}}, .observer_velocity = {0, 90, 0}},
+                        .top = 0.4});
     check_scene(
-        (scene){.medium = {340}, .motion = {{.velocity = {0, 90, 0}}, {0, 90, 0}}, .top = 0.4});
-    check_scene(
-        (scene){.medium = {340}, .motion = {.observer_velocity = {0, -20, 70}}, .top = 0.3});
+        (scene){.medium = {.c0 = 340}, .motion = {.observer_velocity = {0, -20, 70}}, .top = 0.3});
 }
 
 static void an_observer_who_outruns_half_the_sound(void **state)
 {
     (void)state;
-    check_scene((scene){.medium = {340}, .motion = {.observer_velocity = {0, 0, 230}}, .top = 0.2});
+    check_scene(
+        (scene){.medium = {.c0 = 340}, .motion = {.observer_velocity = {0, 0, 230}}, .top = 0.2});
 }
 
 static void rotating_points(void **state)
 {
     (void)state;
     const sonopod_motion spin = {{0.05, 0, 0.1}, {100, -50, 300}, {-20, 5, 0}};
-    check_scene((scene){.medium = {340, .U0 = {0, 30, 10}}, .motion = {spin}, .top = 0.2});
+    check_scene(
+        (scene){.medium = {.c0 = 340, .U0 = {0, 30, 10}}, .motion = {.surface = spin}, .top = 0.2});
 }
 
 static void tones_have_the_power_of_their_signals(void **state)
 {
     (void)state;
     enum { BINS = 37 };
-    scene s = {.medium = {340, .U0 = {50, 0, -100}}};
+    scene s = {.medium = {.c0 = 340, .U0 = {50, 0, -100}}};
     radiator *made = create(&s);
     static float amplitudes[EMITTERS][4][BINS];
     for (int i = 0; i < EMITTERS * 4 * BINS; i++)
@@ -170,7 +173,7 @@ static void tones_have_the_power_of_their_signals(void **state)
         const double omega = 300 + 500 * b;
         for (int i = 0; i < EMITTERS * 4; i++) {
             s.frequency[i / 4][i % 4] = omega / (2 * M_PI);
-            s.phase[i / 4][i % 4] = acos(amplitudes[i / 4][i % 4][b]);
+            s.phase[i / 4][i % 4] = amplitudes[i / 4][i % 4][b] > 0 ? 0 : M_PI;
         }
         double now[2], later[2];
         exact(&s, 1, 0, now);

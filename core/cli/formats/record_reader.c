@@ -33,7 +33,7 @@ typedef struct {
 
 static void *allocate(record *self, int64_t count, size_t size)
 {
-    void *array = calloc((size_t)count + 1, size);
+    void *array = calloc(count > 0 ? (size_t)count : 1, size);
     if (!array)
         sonopod_fail(SONOPOD_NO_MEMORY, "out of memory");
     return self->arrays[self->array_count++] = array;

@@ -126,7 +126,8 @@ static int find_cells(const reader *self, text_row *row, int columns[3], const c
         const int lead = (int)min64(row->leading_blanks, max64(row->count - 3, 0)),
                   count = row->count - lead;
         const int name_last = count == 4 && !row->marks[lead + 3];
-        if (count != 3 && count != 4)
+        /* A fraction is no name: the row is x, y, z and something else. */
+        if ((count != 3 && count != 4) || (count == 4 && !name_last && row->marks[lead] > WHOLE))
             return 0;
         for (int k = 0; k < 3; k++)
             columns[k] = lead + k + (count == 4 && !name_last);

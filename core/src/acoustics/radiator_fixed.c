@@ -11,6 +11,9 @@ enum {
     PAIR = 2    /* observers per pass over those spectra */
 };
 
+/* In still air the thickness noise is the first of the terms alone. */
+typedef enum { WHOLE_ONLY, THICKNESS_IN_STILL_AIR, THICKNESS_IN_FLOW } variant;
+
 typedef struct {
     float re[LANES], im[LANES];
 } row;
@@ -37,9 +40,9 @@ typedef struct {
     float *wavenumber;          /* [rows][LANES], k / beta^2 */
     int64_t count;              /* emitters in the group */
     double xyz[3][GROUP];
-    term_rows *terms;   /* [GROUP][rows] */
-    double *sums;       /* [observers][parts][rows][2][LANES] */
-    fftwf_complex *raw; /* [4][(rows + 1) LANES], one emitter's spectra */
+    term_rows *terms;      /* [GROUP][rows] */
+    double *sums;          /* [observers][parts][rows][2][LANES] */
+    fftwf_complex *raw[4]; /* [rows LANES + 1], one emitter's spectra */
 } workspace;
 
 /* Cosine and sine of `turns` revolutions to 1e-9, from the Taylor series of half the angle. */
@@ -104,8 +107,8 @@ INLINE void add_product(row *sum, int l, float re, float im, const row *phase)
 }
 
 /* Bin l of emitter e at one observer; turns the phase on to the next row. */
-INLINE void add_bin(const term_rows *terms, float k, int l, const paths *path, int64_t e, int parts,
-                    row *phase, row sums[2])
+INLINE void add_bin(const term_rows *terms, float k, int l, const paths *path, int64_t e,
+                    variant kind, row *phase, row sums[2])
 {
     const row *load = terms->load, *q = &terms->mass;
     const float x = path->toward[0][e], y = path->toward[1][e], z = path->toward[2][e];
@@ -113,7 +116,9 @@ INLINE void add_bin(const term_rows *terms, float k, int l, const paths *path, i
     const float im = x * load[0].im[l] + y * load[1].im[l] + z * load[2].im[l];
     add_product(sums, l, terms->mass_rate.re[l] + path->nearness[e] * re - k * im,
                 terms->mass_rate.im[l] + path->nearness[e] * im + k * re, phase);
-    if (parts == 2) {
+    if (kind == THICKNESS_IN_STILL_AIR)
+        add_product(sums + 1, l, terms->mass_rate.re[l], terms->mass_rate.im[l], phase);
+    if (kind == THICKNESS_IN_FLOW) {
         const float far = k * path->mass_far[e], near = path->mass_near[e];
         add_product(sums + 1, l, near * q->re[l] - far * q->im[l], near * q->im[l] + far * q->re[l],
                     phase);
@@ -123,7 +128,7 @@ INLINE void add_bin(const term_rows *terms, float k, int l, const paths *path, i
     phase->im[l] = old * path->turn_im[e] + phase->im[l] * path->turn_re[e];
 }
 
-INLINE void sum_run(const workspace *work, int64_t first_row, int64_t rows, int parts,
+INLINE void sum_run(const workspace *work, int64_t first_row, int64_t rows, variant kind,
                     const paths *restrict path, row (*restrict sums)[PAIR][2])
 {
     const float *k = work->wavenumber + first_row * LANES;
@@ -133,8 +138,8 @@ INLINE void sum_run(const workspace *work, int64_t first_row, int64_t rows, int 
         for (int64_t r = 0; r < rows; r++) {
 #pragma omp simd
             for (int l = 0; l < LANES; l++) {
-                add_bin(terms + r, k[r * LANES + l], l, path, e, parts, &first, sums[r][0]);
-                add_bin(terms + r, k[r * LANES + l], l, path + 1, e, parts, &second, sums[r][1]);
+                add_bin(terms + r, k[r * LANES + l], l, path, e, kind, &first, sums[r][0]);
+                add_bin(terms + r, k[r * LANES + l], l, path + 1, e, kind, &second, sums[r][1]);
             }
         }
     }
@@ -168,10 +173,12 @@ VECTOR_KERNEL static void radiate_group(const workspace *work)
                 trace_paths(work, min64(o + j, observers - 1), path + j);
                 start_phases(work, first, path + j);
             }
-            if (work->parts == 2)
-                sum_run(work, first, rows, 2, path, sums);
+            if (work->parts == 1)
+                sum_run(work, first, rows, WHOLE_ONLY, path, sums);
+            else if (dot3(work->radiator->mach, work->radiator->mach) == 0)
+                sum_run(work, first, rows, THICKNESS_IN_STILL_AIR, path, sums);
             else
-                sum_run(work, first, rows, 1, path, sums);
+                sum_run(work, first, rows, THICKNESS_IN_FLOW, path, sums);
             for (int64_t j = 0; j < min64(PAIR, observers - o); j++)
                 for (int64_t part = 0; part < work->parts; part++)
                     for (int64_t r = 0; r < rows; r++)
@@ -181,19 +188,14 @@ VECTOR_KERNEL static void radiate_group(const workspace *work)
     }
 }
 
-static fftwf_complex *raw_term(const workspace *work, int64_t term)
-{
-    return work->raw + term * (work->rows + 1) * LANES;
-}
-
 /* Take the raw spectra of q and L into the group. */
 VECTOR_KERNEL static void add_to_group(workspace *work, const double xyz[3])
 {
     const radiator *self = work->radiator;
     const float mx = (float)self->mach[0], my = (float)self->mach[1], mz = (float)self->mach[2];
-    const float *q = (float *)raw_term(work, 0);
-    const float *x = (float *)raw_term(work, 1), *y = (float *)raw_term(work, 2);
-    const float *z = (float *)raw_term(work, 3);
+    const float *q = (float *)work->raw[0];
+    const float *x = (float *)work->raw[1], *y = (float *)work->raw[2];
+    const float *z = (float *)work->raw[3];
     for (int64_t r = 0; r < work->rows; r++) {
         term_rows *to = work->terms + work->count * work->rows + r;
 #pragma omp simd
@@ -229,7 +231,8 @@ static sonopod_status allocate(workspace *work, pool *memory, int64_t emitters)
     work->wavenumber = NEW(memory, work->rows * LANES, float);
     work->terms = NEW(memory, min64(GROUP, emitters) * work->rows, term_rows);
     work->sums = NEW(memory, self->observers * work->parts * work->rows * 2 * LANES, double);
-    work->raw = NEW(memory, 4 * (work->rows + 1) * LANES, fftwf_complex);
+    for (int term = 0; term < 4; term++)
+        work->raw[term] = NEW(memory, work->rows * LANES + 1, fftwf_complex);
     TRY(pool_status(memory));
     const double scale = 2 * M_PI / (self->sample_length * self->beta2);
     for (int64_t b = 0; b < work->rows * LANES; b++)
@@ -255,7 +258,7 @@ static sonopod_status transform_back(const workspace *work, pool *memory, int64_
     for (int64_t b = 0; b < bins; b++)
         gain[b] = radiator_gain((double)b * work->bin_step) * work->bin_step;
     for (int64_t o = 0; o < work->radiator->observers; o++) {
-        for (int64_t part = 0; part < work->parts; part++) {
+        for (int64_t part = 0; part < (output->thickness ? 2 : 1); part++) {
             for (int64_t b = 0; b < bins; b++)
                 spectrum[b] = gain[b] * bin_of(sums_of(work, o, part), b);
             spectrum[bins] = 0;
@@ -283,7 +286,7 @@ sonopod_status add_fixed(const radiator *self, const emitter_block *emitters, in
         for (int64_t term = 0; term < 4; term++) {
             memcpy(padded, emitters->series + (4 * e + term) * emitters->stride,
                    (size_t)samples * sizeof(float));
-            fftwf_execute_dft_r2c(forward, padded, raw_term(&work, term));
+            fftwf_execute_dft_r2c(forward, padded, work.raw[term]);
         }
         radiate_emitter(&work, emitters, e);
     }
@@ -304,7 +307,7 @@ sonopod_status radiator_add_tones(const radiator *self, const emitter_block *emi
     for (int64_t e = 0; !status && e < emitters->count; e++) {
         for (int64_t term = 0; term < 4; term++) {
             const float *from = emitters->series + (4 * e + term) * emitters->stride;
-            fftwf_complex *to = raw_term(&work, term);
+            fftwf_complex *to = work.raw[term];
             for (int64_t b = 0; b < bins; b++)
                 to[b] = from[b];
         }

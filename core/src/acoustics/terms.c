@@ -24,7 +24,7 @@ enum {
 
 typedef struct {
     sonopod_source *source;
-    int64_t count, pad, stride, blocks;
+    int64_t count, pad, stride, blocks, readers;
     int64_t *index;
     double *xyz, *weight;
     double *offset; /* [count][4], taken off the terms before they are rounded */
@@ -60,19 +60,21 @@ static frame frame_at(const sonopod_source *source, int64_t sample)
     return at;
 }
 
+static int is_read(const sonopod_source *source, sonopod_field field)
+{
+    return field == SONOPOD_P || (!source->surface->solid && source->fields & SONOPOD_BIT(field));
+}
+
 static double *slab_field(const stream *self, double *slab, sonopod_field field)
 {
     static const int64_t before[SONOPOD_FIELDS] = {[SONOPOD_U] = 2, [SONOPOD_RHO] = 1};
-    const sonopod_source *source = self->source;
-    const int wanted =
-        field == SONOPOD_P || (!source->surface->solid && source->fields & SONOPOD_BIT(field));
-    return wanted ? slab + before[field] * SLAB * source->surface->faces : NULL;
+    return slab + before[field] * SLAB * self->source->surface->faces;
 }
 
 static sonopod_status read_slab(const stream *self, double *slab, int64_t first, int64_t count)
 {
     for (sonopod_field field = 0; field < SONOPOD_FIELDS; field++)
-        if (slab_field(self, slab, field))
+        if (is_read(self->source, field))
             TRY(self->source->read(self->source, field, first, count,
                                    slab_field(self, slab, field)));
     return SONOPOD_OK;
@@ -86,6 +88,8 @@ INLINE void slab_terms(const stream *self, double *slab, const frame *frames, in
     const sonopod_medium *medium = &self->source->medium;
     const double *p = slab, *rho = slab_field(self, slab, SONOPOD_RHO),
                  *U = slab_field(self, slab, SONOPOD_U);
+    const int has_rho = is_read(self->source, SONOPOD_RHO),
+              has_U = is_read(self->source, SONOPOD_U);
     const double compliance = 1 / (medium->c0 * medium->c0);
     const int64_t face = self->index[e];
     double area[3] = {0}, spin[3], arm[3];
@@ -94,14 +98,14 @@ INLINE void slab_terms(const stream *self, double *slab, const frame *frames, in
     cross3(surface->motion.omega, arm, spin);
     for (int64_t i = 0; i < count; i++) {
         const int64_t at = i * surface->faces + face;
-        const double density = rho ? rho[at] : medium->rho0 + (p[at] - medium->p0) * compliance;
+        const double density = has_rho ? rho[at] : medium->rho0 + (p[at] - medium->p0) * compliance;
         double velocity[3] = {0}, own[3], found[4];
         if (moves)
             add_scaled3(frames[i].velocity, 1, spin, velocity);
-        if (moves && U)
+        if (moves && has_U)
             into_own_axes(frames + i, U + 3 * at, own);
         face_terms(moves ? &frames[i].medium : medium, area, velocity, p[at], density,
-                   !U      ? NULL
+                   !has_U  ? NULL
                    : moves ? own
                            : U + 3 * at,
                    found);
@@ -197,7 +201,7 @@ static sonopod_status load_block(stream *self, int64_t block)
     self->samples = (block + 1) * source->samples / self->blocks - self->first;
     self->next_slab = 0;
     if (source->emitters == 0)
-        return parallel_for(min64(READERS, thread_count()), read_slabs, self);
+        return parallel_for(self->readers, read_slabs, self);
     TRY(source->read_emitters(source, self->first, self->samples, self->series));
     spread_emitters(self);
     return SONOPOD_OK;
@@ -318,7 +322,8 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     self->series = huge_alloc(memory, 4 * (source->emitters ? all : self->count) * self->stride,
                               sizeof(float));
 
-    for (int i = 0; !source->emitters && i < min64(READERS, thread_count()); i++)
+    self->readers = min64(READERS, max64(thread_count(), 1));
+    for (int i = 0; !source->emitters && i < self->readers; i++)
         self->slabs[i] = huge_alloc(memory, 5 * SLAB * all, sizeof(double));
     TRY(pool_status(memory));
     if (sonopod_surface_moves(surface))

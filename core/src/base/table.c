@@ -108,7 +108,8 @@ static char *put_rounded(const formatter *self, char *out, double value, int dig
     const int whole = scientific ? 1 : exponent + 1;
     *out = '-';
     out += value < 0;
-    memcpy(out, "0.000000", 8);
+    memset(out, '0', 8);
+    out[1] = '.';
     char *figures = out + (whole > 0 ? 1 : 2 - whole);
     const int count =
         put_digits(figures, (uint64_t)((int64_t)mantissa * (int64_t)power[16 - digits]));
