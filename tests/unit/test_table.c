@@ -1,8 +1,10 @@
 #include "testing.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/table.h"
@@ -63,9 +65,28 @@ static void a_folder_that_cannot_be_made_is_named(void **state)
     assert_non_null(strstr(sonopod_error(), "/dev/null"));
 }
 
+static void a_failed_write_leaves_nothing(void **state)
+{
+    (void)state;
+    static const double zeros[100000];
+    char folder[] = "/tmp/sonopod_table_XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){50000, usual.rlim_max});
+    const sonopod_status status =
+        table_write(folder, "t.csv", &(table_column){"x", .values = zeros}, 1, 100000);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_int_equal(status, SONOPOD_IO);
+    assert_non_null(strstr(sonopod_error(), "too large"));
+    assert_int_equal(rmdir(folder), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(text_stays_text),
+                                       cmocka_unit_test(a_failed_write_leaves_nothing),
                                        cmocka_unit_test(rounded_numbers_read_like_printf),
                                        cmocka_unit_test(a_folder_that_cannot_be_made_is_named)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,10 +31,8 @@ sonopod_status make_folders(const char *path)
 typedef struct {
     const table_column *columns;
     int64_t column_count, rows;
-    int64_t first_row, rows_per_job, job_size; /* of the jobs under way */
-    char *text;                                /* [jobs][job_size] */
-    int64_t *lengths;                          /* [jobs] */
-    double powers[2 * POWER_RANGE + 1];        /* 10^(i - POWER_RANGE) */
+    int64_t rows_per_job;
+    double powers[2 * POWER_RANGE + 1]; /* 10^(i - POWER_RANGE) */
 } formatter;
 
 static int64_t text_size(const char *text)
@@ -134,12 +132,8 @@ static char *put_exact(const formatter *self, char *out, double value)
     return strtod(out, NULL) == value ? end : out + snprintf(out, NUMBER_SIZE, "%.17g", value);
 }
 
-static sonopod_status format_rows(void *context, int64_t job, int thread)
+static char *put_rows(const formatter *self, char *out, int64_t first)
 {
-    (void)thread;
-    const formatter *self = context;
-    const int64_t first = self->first_row + job * self->rows_per_job;
-    char *const start = self->text + job * self->job_size, *out = start;
     for (int64_t row = first; row < min64(first + self->rows_per_job, self->rows); row++) {
         for (int64_t c = 0; c < self->column_count; c++) {
             const table_column *column = self->columns + c;
@@ -158,8 +152,7 @@ static sonopod_status format_rows(void *context, int64_t job, int thread)
         }
         out[-1] = '\n';
     }
-    self->lengths[job] = out - start;
-    return SONOPOD_OK;
+    return out;
 }
 
 /* Room for the header or any one row. */
@@ -176,47 +169,52 @@ static int64_t line_size(const formatter *self)
     return size;
 }
 
-/* The caller looks at the stream's error flag. */
-static sonopod_status write_lines(formatter *self, pool *memory, FILE *file)
+static char *put_header(const formatter *self, char *out)
 {
-    const int64_t jobs = 2 * (int64_t)thread_count();
-    self->rows_per_job = max64(8, CELLS_PER_JOB / self->column_count);
-    self->job_size = self->rows_per_job * line_size(self);
-    self->text = NEW(memory, jobs * self->job_size, char);
-    self->lengths = NEW(memory, jobs, int64_t);
-    TRY(pool_status(memory));
-    for (int i = -POWER_RANGE; i <= POWER_RANGE; i++)
-        self->powers[i + POWER_RANGE] = pow(10, i);
-
-    char *out = self->text;
     for (int64_t c = 0; c < self->column_count; c++) {
         out = put_text(out, self->columns[c].name);
         *out++ = c + 1 < self->column_count ? ',' : '\n';
     }
-    fwrite(self->text, 1, (size_t)(out - self->text), file);
-    for (; self->first_row < self->rows && !ferror(file);
-         self->first_row += jobs * self->rows_per_job) {
-        const int64_t needed = (self->rows - self->first_row - 1) / self->rows_per_job + 1;
-        TRY(parallel_for(min64(jobs, needed), format_rows, self));
-        for (int64_t job = 0; job < min64(jobs, needed); job++)
-            fwrite(self->text + job * self->job_size, 1, (size_t)self->lengths[job], file);
-    }
-    return SONOPOD_OK;
+    return out;
 }
 
-static sonopod_status write_and_rename(formatter *self, pool *memory, const char *draft,
-                                       const char *path)
+/* One thread writes its rows while the others format theirs. Returns an errno, or 0. */
+static int write_lines(formatter *self, FILE *file)
+{
+    self->rows_per_job = max64(8, CELLS_PER_JOB / self->column_count);
+    const int64_t jobs = self->rows / self->rows_per_job + 1;
+    const size_t size = (size_t)((self->rows_per_job + 1) * line_size(self));
+    for (int i = -POWER_RANGE; i <= POWER_RANGE; i++)
+        self->powers[i + POWER_RANGE] = pow(10, i);
+    int cause = 0;
+#pragma omp parallel num_threads((int)min64(thread_count(), jobs))
+    {
+        char *text = malloc(size);
+#pragma omp for ordered schedule(dynamic)
+        for (int64_t job = 0; job < jobs; job++) {
+            const char *end =
+                text ? put_rows(self, job ? text : put_header(self, text), job * self->rows_per_job)
+                     : NULL;
+#pragma omp ordered
+            if (!cause &&
+                (!text || fwrite(text, 1, (size_t)(end - text), file) < (size_t)(end - text)))
+                cause = text ? errno : ENOMEM;
+        }
+        free(text);
+    }
+    return cause;
+}
+
+static sonopod_status write_and_rename(formatter *self, const char *draft, const char *path)
 {
     FILE *file = fopen(draft, "w");
-    if (!file)
-        return FAIL(SONOPOD_IO, "cannot write %s: %s", path, strerror(errno));
-    sonopod_status status = write_lines(self, memory, file);
-    const int failed = ferror(file);
-    if ((fclose(file) || failed || (!status && rename(draft, path))) && !status)
-        status = FAIL(SONOPOD_IO, "cannot write %s: %s", path, strerror(errno));
-    if (status)
-        unlink(draft);
-    return status;
+    int cause = file ? write_lines(self, file) : errno;
+    if (((file && fclose(file)) || (!cause && rename(draft, path))) && !cause)
+        cause = errno;
+    if (!cause)
+        return SONOPOD_OK;
+    unlink(draft);
+    return FAIL(SONOPOD_IO, "cannot write %s: %s", path, strerror(cause));
 }
 
 sonopod_status table_write(const char *folder, const char *name, const table_column *columns,
@@ -229,7 +227,7 @@ sonopod_status table_write(const char *folder, const char *name, const table_col
     const char *draft = pool_format(&memory, "%s/%s.%d.part", folder, name, (int)getpid());
     sonopod_status status = pool_status(&memory);
     if (!status)
-        status = write_and_rename(&self, &memory, draft, path);
+        status = write_and_rename(&self, draft, path);
     pool_free(&memory);
     return status;
 }
