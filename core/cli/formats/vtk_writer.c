@@ -160,8 +160,8 @@ sonopod_status write_vtk(const char *path, int indexed, const frame_set *set)
     const sonopod_surface *surface = set->source->surface;
     const size_t faces = (size_t)surface->faces;
     int64_t *counting = malloc((faces + 1) * sizeof(int64_t));
-    for (size_t i = 0; i <= faces && counting; i++)
-        counting[i] = (int64_t)i;
+    for (int64_t i = 0; i <= surface->faces && counting; i++)
+        counting[i] = i;
     vtk_series series = {.set = set,
                          .points = surface->faces,
                          .xyz = surface->centres,
@@ -173,11 +173,11 @@ sonopod_status write_vtk(const char *path, int indexed, const frame_set *set)
                               .xyz = surface->point_xyz,
                               .offsets = surface->face_offsets,
                               .vertices = surface->face_vertices};
-    series.placed = malloc(3 * (size_t)series.points * sizeof(double));
+    series.placed = calloc((size_t)series.points, sizeof(double[3]));
     int ready = counting && series.placed;
     for (int i = 0; i < array_count(set); i++) {
-        series.values[i] = malloc((size_t)(frames_at_once(set) * set->array[i].components) * faces *
-                                  sizeof(double));
+        series.values[i] = calloc((size_t)(frames_at_once(set) * set->array[i].components),
+                                  faces * sizeof(double));
         ready &= series.values[i] != NULL;
     }
     const sonopod_status status = ready ? write_files(&series, path, indexed)

@@ -107,6 +107,7 @@ typedef struct {
     int forward_backward;
     int first_snapshot; /* amplitudes from the first snapshot, not fitted to all; no delays */
     double forecast;    /* seconds that the series go on past the last sample */
+    int64_t most_rank;  /* caps what a rule on singular values chooses; 0 does not */
 } sonopod_dmd_settings;
 
 typedef struct {

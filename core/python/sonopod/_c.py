@@ -92,7 +92,7 @@ pod = struct(
     (c_double, "settling_tolerance"))
 dmd_settings = struct(
     "dmd_settings", (truncation, "truncation"), (int64, "delays"),
-    (c_int, "forward_backward first_snapshot"), (c_double, "forecast"))
+    (c_int, "forward_backward first_snapshot"), (c_double, "forecast"), (int64, "most_rank"))
 dmd_mode = struct(
     "dmd_mode", (c_double, "frequency growth_rate amplitude initial_amplitude"),
     (int64, "first_term terms"))

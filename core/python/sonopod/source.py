@@ -31,10 +31,16 @@ def _close_model(model: Any, source: Any) -> None:
 
 
 def _dmd_settings(
-    rank: Rank, delays: int | None, forward_backward: bool, amplitudes: Amplitudes, forecast: float
+    rank: Rank,
+    delays: int | None = None,
+    forward_backward: bool = False,
+    amplitudes: Amplitudes = "fitted",
+    forecast: float = 0,
+    max_rank: int | None = None,
 ) -> Any:
     first = _c.choice("amplitudes", amplitudes, ("fitted", "first"))
-    return byref(_c.dmd_settings(truncation(rank), delays or 0, forward_backward, first, forecast))
+    variant = delays or 0, forward_backward, first
+    return byref(_c.dmd_settings(truncation(rank), *variant, forecast, max_rank or 0))
 
 
 class Source:
@@ -170,7 +176,7 @@ class Source:
 
     def from_pod(self, rank: Rank = "auto") -> "Reduced":
         """Each field's truncated POD."""
-        return Reduced(self, 0, _dmd_settings(rank, None, False, "fitted", 0))
+        return Reduced(self, 0, _dmd_settings(rank))
 
     def from_dmd(
         self,
@@ -181,9 +187,10 @@ class Source:
         amplitudes: Amplitudes = "fitted",
         forecast: float = 0,
         each_field: bool = False,
+        max_rank: int | None = None,
     ) -> "Reduced":
         """One DMD of all fields, or one of each, which goes on for `forecast` seconds."""
-        settings = _dmd_settings(rank, delays, forward_backward, amplitudes, forecast)
+        settings = _dmd_settings(rank, delays, forward_backward, amplitudes, forecast, max_rank)
         return Reduced(self, 2 if each_field else 1, settings)
 
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from . import InputError, Misfit, Model, Pod, Reduced, Sound, Source, command, study_plots
 from ._c import Array
-from .modal import Expansion, Rank
+from .modal import Expansion
 
 MOST_SAMPLES = 8192  # every singular value is needed, and the cost of that is cubic
 VARIABLES = {
@@ -93,17 +93,12 @@ def study_variable(source: Source, name: str, most: int) -> Variable:
     return variable
 
 
-def reduce(model: Model, method: str, variables: list[Variable], most: int) -> Reduced:
-    rule: Rank = METHODS[method]
+def reduce(model: Model, method: str, most: int) -> Reduced:
     if method == POD:
-        return model.from_pod(rule)
+        return model.from_pod(METHODS[method])
     if method == DEFAULT_DMD:
         return model.from_dmd()
-    if any(
-        item.ranks[METHODS[method]][0] > most for item in variables if item.name in model.fields
-    ):
-        rule = most
-    return model.from_dmd(rule, amplitudes="first", each_field=True)
+    return model.from_dmd(METHODS[method], amplitudes="first", each_field=True, max_rank=most)
 
 
 def write_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -172,13 +167,11 @@ def hear_model(model: Model, options: argparse.Namespace) -> Sound | None:
         return None
 
 
-def study_far_field(
-    model: Model, full: Sound, variables: list[Variable], options: argparse.Namespace
-) -> None:
+def study_far_field(model: Model, full: Sound, options: argparse.Namespace) -> None:
     folder, sounds = Path(options.output), {"model": full}
     rows: list[list[Any]] = []
     for method in METHODS:
-        reduced = reduce(model, method, variables, options.max_rank)
+        reduced = reduce(model, method, options.max_rank)
         sounds[method] = hear(reduced, options)
         ranks = [reduced.rank.get(name, "") for name in ("p", "U", "rho")]
         rows.append([method, *ranks, *compare_sound(sounds[method], full)])
@@ -230,4 +223,4 @@ def main() -> None:
         study_plots.integrals(source.time, compared).savefig(folder / "integrals.png")
         study_plots.contours(source, compared).savefig(folder / "contours.png")
     if full:
-        study_far_field(model, full, variables, options)
+        study_far_field(model, full, options)

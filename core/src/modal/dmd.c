@@ -3,17 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "modal/analysis.h"
 #include "modal/holdout.h"
 #include "modal/svd.h"
 #include "modal/truncation.h"
 #include "surface/surface.h"
 
 enum { AUTO_INPUTS = 128, FEWEST_INPUTS = 32, MOST_FORECAST = 1 << 24 };
-
-typedef struct {
-    sonopod_dmd result;
-    pool memory;
-} owned_dmd;
 
 static sonopod_status validate(const sonopod_source *source, const sonopod_dmd_settings *settings)
 {
@@ -75,21 +71,21 @@ static sonopod_dmd_mode describe_mean(const snapshots *X, const sonopod_expansio
 }
 
 static sonopod_status expand(snapshots *X, const coefficients *a, dynamics *model, double forecast,
-                             pool *scratch, owned_dmd *dmd)
+                             pool *kept, pool *scratch, sonopod_dmd *dmd)
 {
     const int64_t terms = model->terms;
     const int64_t samples = X->samples + (int64_t)ceil(forecast / X->reader.source->step - 1e-6);
-    float *shapes = NEW(&dmd->memory, (terms + 2) * X->rows, float), *weights = NULL;
-    float *series = NEW(&dmd->memory, terms * samples, float);
-    sonopod_dmd_mode *modes = NEW(&dmd->memory, model->modes + 1, sonopod_dmd_mode);
-    TRY(pool_status(&dmd->memory));
+    float *shapes = NEW(kept, (terms + 2) * X->rows, float), *weights = NULL;
+    float *series = NEW(kept, terms * samples, float);
+    sonopod_dmd_mode *modes = NEW(kept, model->modes + 1, sonopod_dmd_mode);
+    TRY(pool_status(kept));
     TRY(dynamics_weights(model, a, scratch, &weights));
     TRY(snapshots_multiply(X, "dynamic modes", terms + 2, weights, shapes, NULL));
     TRY(dynamics_shapes(model, largest_norm(X->energy, X->samples), X->rows, shapes));
     dynamics_series(model, samples, series);
 
-    sonopod_expansion *expansion = &dmd->result.expansion;
-    TRY(snapshots_expansion(X, shapes + terms * X->rows, &dmd->memory, expansion));
+    sonopod_expansion *expansion = &dmd->expansion;
+    TRY(snapshots_expansion(X, shapes + terms * X->rows, kept, expansion));
     expansion->terms = terms;
     expansion->samples = samples;
     expansion->shapes = shapes;
@@ -97,15 +93,18 @@ static sonopod_status expand(snapshots *X, const coefficients *a, dynamics *mode
     for (int64_t i = 0; i < model->modes; i++)
         modes[i] = describe(X, model->mode + i, shapes, expansion);
     modes[model->modes] = describe_mean(X, expansion);
-    dmd->result.modes = model->modes + 1;
-    dmd->result.mode = modes;
-    qsort(modes, (size_t)dmd->result.modes, sizeof *modes, by_falling_amplitude);
+    dmd->modes = model->modes + 1;
+    dmd->mode = modes;
+    qsort(modes, (size_t)dmd->modes, sizeof *modes, by_falling_amplitude);
     return snapshots_unweight(X, terms, 1, shapes);
 }
 
-static sonopod_status decompose(snapshots *X, sonopod_dmd_settings settings, pool *scratch,
-                                owned_dmd *dmd)
+static sonopod_status decompose(snapshots *X, const void *request, pool *kept, pool *scratch,
+                                void *result)
 {
+    sonopod_dmd_settings settings = *(const sonopod_dmd_settings *)request;
+    sonopod_dmd *dmd = result;
+    TRY(validate(X->reader.source, &settings));
     const sonopod_truncation asked = settings.truncation;
     sonopod_truncation inputs = asked;
     /* Rows beyond the rank only sharpen the held-back error. */
@@ -119,6 +118,8 @@ static sonopod_status decompose(snapshots *X, sonopod_dmd_settings settings, poo
     int64_t rank = asked.rule == SONOPOD_RANK_AUTO ? 0 : a.count;
     if (asked.rule == SONOPOD_RANK_FIXED)
         rank = (int64_t)asked.value;
+    if (settings.most_rank > 0)
+        rank = min64(rank, settings.most_rank);
     if (settings.delays > 1 && min64(rank, a.count) * settings.delays > MOST_STATE)
         return FAIL(SONOPOD_BAD_INPUT, "the rank times the delays is at most %d, not %lld x %lld",
                     MOST_STATE, (long long)min64(rank, a.count), (long long)settings.delays);
@@ -126,39 +127,22 @@ static sonopod_status decompose(snapshots *X, sonopod_dmd_settings settings, poo
     dmd_choice choice;
     dynamics model;
     TRY(choose_dmd(&a, X->energy, rank, &settings, &choice));
-    dmd->result.delays = settings.delays = choice.delays;
-    dmd->result.held_back_error = choice.held_back_error;
-    dmd->result.settling_tolerance = svd.chosen.settling_tolerance;
+    dmd->delays = settings.delays = choice.delays;
+    dmd->held_back_error = choice.held_back_error;
+    dmd->settling_tolerance = svd.chosen.settling_tolerance;
     TRY(dynamics_fit(&a, choice.rank, &settings, scratch, &model));
-    return expand(X, &a, &model, settings.forecast, scratch, dmd);
+    return expand(X, &a, &model, settings.forecast, kept, scratch, dmd);
 }
 
 sonopod_status sonopod_dmd_create(sonopod_source *source, sonopod_variable variable,
                                   const sonopod_dmd_settings *settings, sonopod_dmd **dmd)
 {
-    const numerics_guard guard = enter_numerics();
-    owned_dmd made = {0};
-    owned_dmd *kept = NEW(&made.memory, 1, owned_dmd);
-    pool scratch = {0};
-    snapshots X = {0};
-    sonopod_status status = validate(source, settings);
-    if (!status)
-        status = snapshots_open(source, variable, &X);
-    if (!status)
-        status = decompose(&X, *settings, &scratch, &made);
-    snapshots_close(&X);
-    pool_free(&scratch);
-    if (status)
-        pool_free(&made.memory);
-    else
-        *kept = made;
-    *dmd = status ? NULL : &kept->result;
-    leave_numerics(&guard);
+    sonopod_status status = SONOPOD_OK;
+    *dmd = analysis_create(source, variable, decompose, settings, sizeof **dmd, &status);
     return status;
 }
 
 void sonopod_dmd_destroy(sonopod_dmd *dmd)
 {
-    if (dmd)
-        pool_free(&((owned_dmd *)dmd)->memory);
+    analysis_destroy(dmd);
 }

@@ -1,12 +1,13 @@
 /* Proper orthogonal decomposition: the SVD of the snapshot matrix, in the variable's units. */
 #include <cblas.h>
 
+#include "modal/analysis.h"
 #include "modal/svd.h"
 
 typedef struct {
-    sonopod_pod result;
-    pool memory;
-} owned_pod;
+    sonopod_truncation truncation;
+    svd_effort effort;
+} pod_request;
 
 /* A mode's sign is free; its largest value is made positive, so that runs can be compared. */
 static void fix_signs(const snapshots *X, snapshot_svd *svd)
@@ -19,20 +20,23 @@ static void fix_signs(const snapshots *X, snapshot_svd *svd)
     }
 }
 
-static sonopod_status decompose(snapshots *X, sonopod_truncation truncation, svd_effort effort,
-                                owned_pod *pod)
+static sonopod_status decompose(snapshots *X, const void *request, pool *kept, pool *scratch,
+                                void *result)
 {
+    (void)scratch;
+    const pod_request *asked = request;
+    sonopod_pod *pod = result;
     snapshot_svd svd;
-    TRY(snapshots_svd(X, truncation, effort, &pod->memory, &svd));
+    TRY(snapshots_svd(X, asked->truncation, asked->effort, kept, &svd));
     fix_signs(X, &svd);
     TRY(snapshots_unweight(X, svd.chosen.rank, 1 / X->norm, svd.shapes));
-    sonopod_expansion *expansion = &pod->result.expansion;
-    TRY(snapshots_expansion(X, NULL, &pod->memory, expansion));
+    sonopod_expansion *expansion = &pod->expansion;
+    TRY(snapshots_expansion(X, NULL, kept, expansion));
     expansion->terms = svd.chosen.rank;
     expansion->shapes = svd.shapes;
     expansion->series = svd.series;
-    pod->result.spectrum = svd.spectrum;
-    pod->result.settling_tolerance = svd.chosen.settling_tolerance;
+    pod->spectrum = svd.spectrum;
+    pod->settling_tolerance = svd.chosen.settling_tolerance;
     return SONOPOD_OK;
 }
 
@@ -40,25 +44,13 @@ sonopod_status sonopod_pod_create(sonopod_source *source, sonopod_variable varia
                                   sonopod_truncation truncation, int whole_spectrum,
                                   sonopod_pod **pod)
 {
-    const numerics_guard guard = enter_numerics();
-    owned_pod made = {0};
-    owned_pod *kept = NEW(&made.memory, 1, owned_pod);
-    snapshots X;
-    sonopod_status status = snapshots_open(source, variable, &X);
-    if (!status)
-        status = decompose(&X, truncation, whole_spectrum ? SVD_WHOLE : SVD_CONVERGED, &made);
-    snapshots_close(&X);
-    if (status)
-        pool_free(&made.memory);
-    else
-        *kept = made;
-    *pod = status ? NULL : &kept->result;
-    leave_numerics(&guard);
+    const pod_request request = {truncation, whole_spectrum ? SVD_WHOLE : SVD_CONVERGED};
+    sonopod_status status = SONOPOD_OK;
+    *pod = analysis_create(source, variable, decompose, &request, sizeof **pod, &status);
     return status;
 }
 
 void sonopod_pod_destroy(sonopod_pod *pod)
 {
-    if (pod)
-        pool_free(&((owned_pod *)pod)->memory);
+    analysis_destroy(pod);
 }

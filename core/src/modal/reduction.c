@@ -69,15 +69,17 @@ sonopod_status sonopod_reduction_create(sonopod_source *source, sonopod_method m
 {
     derived_source *base = NULL;
     sonopod_status status = derived_create(source, sizeof(reduced_source), &base);
-    *reduction = base ? &((reduced_source *)base)->result : NULL;
-    if (base)
-        (*reduction)->source = &base->source;
+    *reduction = NULL;
+    if (!base)
+        return status;
+    reduced_source *self = (reduced_source *)base;
+    self->result.source = &base->source;
     if (!status)
-        status = reduce((reduced_source *)base, method, settings);
-    if (status) {
-        sonopod_reduction_destroy(*reduction);
-        *reduction = NULL;
-    }
+        status = reduce(self, method, settings);
+    if (status)
+        sonopod_reduction_destroy(&self->result);
+    else
+        *reduction = &self->result;
     return status;
 }
 

@@ -6,6 +6,7 @@
 #include <lapacke.h>
 #include <math.h>
 
+#include "modal/analysis.h"
 #include "modal/dense.h"
 #include "modal/snapshots.h"
 #include "modal/truncation.h"
@@ -13,9 +14,10 @@
 enum { DEFAULT_PARTS = 8, SHORTEST_BLOCK = 4, MOST_BLOCKS = 2048, MOST_FREQUENCIES = 4096 };
 
 typedef struct {
-    sonopod_spod result;
-    pool memory;
-} owned_spod;
+    const double *frequencies;
+    int64_t count, modes;
+    double resolution;
+} spod_request;
 
 typedef struct {
     snapshots *X;
@@ -104,38 +106,6 @@ static sonopod_status solve_frequency(const sonopod_spod *plan, int64_t rows, fl
     return mix_rows(mix, 2 * plan->modes, Q, size, rows);
 }
 
-static sonopod_status decompose(snapshots *X, pool *scratch, owned_spod *spod)
-{
-    sonopod_spod *plan = &spod->result;
-    const double step = X->reader.source->step;
-    const int64_t kept = 2 * plan->modes * X->rows, all = 2 * plan->blocks * X->rows;
-    transform job = {X, plan, NEW(scratch, 2 * plan->frequencies * plan->block_length, float),
-                     NEW(scratch, plan->frequencies * all, float)};
-    double *eigenvalues = NEW(&spod->memory, plan->frequencies * plan->blocks, double);
-    float *shapes = NEW(&spod->memory, plan->frequencies * kept, float);
-    TRY(pool_status(scratch));
-    TRY(pool_status(&spod->memory));
-    plan->components = X->reader.components;
-    plan->eigenvalues = eigenvalues;
-    plan->shapes = shapes;
-    TRY(snapshots_survey(X, NULL, NULL));
-    make_kernel(plan, step, job.kernel);
-    TRY(parallel_for(X->groups, transform_group, &job));
-    for (int64_t f = 0; f < plan->frequencies; f++) {
-        pool brief = {0};
-        const sonopod_status status = solve_frequency(plan, X->rows, job.coefficients + f * all,
-                                                      eigenvalues + f * plan->blocks, &brief);
-        pool_free(&brief);
-        TRY(status);
-        const double sides =
-            plan->frequency[f] > 0 && plan->frequency[f] * step < 0.5 - 1e-9 ? 2 : 1;
-        cblas_dscal((int)plan->blocks, sides * step * X->norm * X->norm,
-                    eigenvalues + f * plan->blocks, 1);
-        cblas_scopy((int)kept, job.coefficients + f * all, 1, shapes + f * kept, 1);
-    }
-    return snapshots_unweight(X, 2 * plan->modes * plan->frequencies, 1 / X->norm, shapes);
-}
-
 static sonopod_status make_plan(const sonopod_source *source, double resolution, sonopod_spod *plan)
 {
     if (plan->frequencies < 1 || plan->frequencies > MOST_FREQUENCIES || plan->modes < 0)
@@ -165,38 +135,57 @@ static sonopod_status make_plan(const sonopod_source *source, double resolution,
     return SONOPOD_OK;
 }
 
+static sonopod_status decompose(snapshots *X, const void *request, pool *kept, pool *scratch,
+                                void *result)
+{
+    const spod_request *asked = request;
+    sonopod_spod *plan = result;
+    *plan = (sonopod_spod){.frequencies = asked->count,
+                           .modes = asked->modes,
+                           .faces = X->reader.source->surface->faces,
+                           .frequency = asked->frequencies};
+    TRY(make_plan(X->reader.source, asked->resolution, plan));
+    plan->frequency = pool_copy(kept, asked->frequencies, asked->count, sizeof(double));
+    const double step = X->reader.source->step;
+    const int64_t shown = 2 * plan->modes * X->rows, all = 2 * plan->blocks * X->rows;
+    transform job = {X, plan, NEW(scratch, 2 * plan->frequencies * plan->block_length, float),
+                     NEW(scratch, plan->frequencies * all, float)};
+    double *eigenvalues = NEW(kept, plan->frequencies * plan->blocks, double);
+    float *shapes = NEW(kept, plan->frequencies * shown, float);
+    TRY(pool_status(scratch));
+    TRY(pool_status(kept));
+    plan->components = X->reader.components;
+    plan->eigenvalues = eigenvalues;
+    plan->shapes = shapes;
+    TRY(snapshots_survey(X, NULL, NULL));
+    make_kernel(plan, step, job.kernel);
+    TRY(parallel_for(X->groups, transform_group, &job));
+    for (int64_t f = 0; f < plan->frequencies; f++) {
+        pool brief = {0};
+        const sonopod_status status = solve_frequency(plan, X->rows, job.coefficients + f * all,
+                                                      eigenvalues + f * plan->blocks, &brief);
+        pool_free(&brief);
+        TRY(status);
+        const double sides =
+            plan->frequency[f] > 0 && plan->frequency[f] * step < 0.5 - 1e-9 ? 2 : 1;
+        cblas_dscal((int)plan->blocks, sides * step * X->norm * X->norm,
+                    eigenvalues + f * plan->blocks, 1);
+        cblas_scopy((int)shown, job.coefficients + f * all, 1, shapes + f * shown, 1);
+    }
+    return snapshots_unweight(X, 2 * plan->modes * plan->frequencies, 1 / X->norm, shapes);
+}
+
 sonopod_status sonopod_spod_create(sonopod_source *source, sonopod_variable variable,
                                    const double *frequencies, int64_t count, double resolution,
                                    int64_t modes, sonopod_spod **spod)
 {
-    const numerics_guard guard = enter_numerics();
-    owned_spod made = {.result = {.frequencies = count,
-                                  .modes = modes,
-                                  .faces = source->surface->faces,
-                                  .frequency = frequencies}};
-    owned_spod *kept = NEW(&made.memory, 1, owned_spod);
-    pool scratch = {0};
-    snapshots X = {0};
-    sonopod_status status = make_plan(source, resolution, &made.result);
-    if (!status) {
-        made.result.frequency = pool_copy(&made.memory, frequencies, count, sizeof(double));
-        status = snapshots_open(source, variable, &X);
-    }
-    if (!status)
-        status = decompose(&X, &scratch, &made);
-    snapshots_close(&X);
-    pool_free(&scratch);
-    if (status)
-        pool_free(&made.memory);
-    else
-        *kept = made;
-    *spod = status ? NULL : &kept->result;
-    leave_numerics(&guard);
+    const spod_request request = {frequencies, count, modes, resolution};
+    sonopod_status status = SONOPOD_OK;
+    *spod = analysis_create(source, variable, decompose, &request, sizeof **spod, &status);
     return status;
 }
 
 void sonopod_spod_destroy(sonopod_spod *spod)
 {
-    if (spod)
-        pool_free(&((owned_spod *)spod)->memory);
+    analysis_destroy(spod);
 }
