@@ -11,8 +11,11 @@
 #define VECTOR_KERNEL                                                                              \
     __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"),                   \
                    optimize("fp-contract=fast")))
+/* The same, for one whose results must have the same bits everywhere. */
+#define EXACT_KERNEL __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define VECTOR_KERNEL
+#define EXACT_KERNEL
 #endif
 
 enum { MESSAGE_SIZE = 1024 };

@@ -1,6 +1,7 @@
 /* Each magnitude is coded by rANS (Duda 2013) under Student's t distribution, whose scale is
  * predicted from the row so far and the rows above. Signs and low bits go raw into a second stream.
- * The prediction uses only IEEE operations that round alike on every machine. */
+ * Two rANS states take turns, and the prediction lags a value, so that two values are in flight.
+ * It uses only IEEE operations that round alike on every machine. */
 #include "codec/entropy.h"
 
 #include <math.h>
@@ -16,7 +17,8 @@ enum {
     PLAIN_CONTEXTS = 4 * (2 - LOWEST_OCTAVE), /* four per octave, up to a magnitude of 4 */
     CONTEXTS = PLAIN_CONTEXTS + 4,            /* above that, low bits are shifted out */
     STATE_LOW = 1 << 16,
-    GUESSES = 64,
+    GUESSES = 256,
+    SPARE = 3, /* symbols' room for the final states */
     CHUNK = 16 /* a row's trailing zeros are left out, in these units */
 };
 
@@ -84,7 +86,7 @@ static void expect_start(expectation *self, int columns)
     memset(self->above, 0, (size_t)(columns + 2) * sizeof(float));
 }
 
-static void expect_row(expectation *self, int length)
+EXACT_KERNEL static void expect_row(expectation *self, int length)
 {
     const float *above = self->above;
     for (int i = 0; i < length; i++) {
@@ -93,7 +95,7 @@ static void expect_row(expectation *self, int length)
     }
 }
 
-static void expect_next_row(expectation *self, int row, int length, int columns)
+EXACT_KERNEL static void expect_next_row(expectation *self, int row, int length, int columns)
 {
     const float rate = row == 0 ? 1 : DOWN_RATE;
     for (int i = length; i < columns; i++)
@@ -141,10 +143,10 @@ static inline void put_bits(writer *out, uint64_t value, int count)
     out->held_bits &= 7;
 }
 
-static void put_row(writer *to, expectation *model, const int32_t *values, int length)
+EXACT_KERNEL static void put_row(writer *to, expectation *model, const int32_t *values, int length)
 {
     writer out = *to;
-    float gain = 1;
+    float gain = 1, next_gain = 1;
     expect_row(model, length);
     for (int i = 0; i < length; i++) {
         int shift = 0;
@@ -160,39 +162,50 @@ static void put_row(writer *to, expectation *model, const int32_t *values, int l
         }
         put_bits(&out, (magnitude - (high << shift)) | (uint32_t)(values[i] < 0) << shift,
                  shift + (magnitude != 0));
-        gain = observe(model, gain, i, magnitude);
+        gain = next_gain;
+        next_gain = observe(model, gain, i, magnitude);
     }
     *to = out;
 }
 
 /* rANS runs backwards. Its 16-bit words replace the symbols from the end; returns the first. */
-static uint8_t *encode_symbols(writer *out)
+EXACT_KERNEL static uint8_t *encode_symbols(writer *out)
 {
-    uint8_t *next = (uint8_t *)(out->symbols + out->count + 2);
-    uint32_t state = STATE_LOW;
+    uint8_t *next = (uint8_t *)(out->symbols + out->count + SPARE);
+    uint32_t states[2] = {STATE_LOW, STATE_LOW};
     for (int64_t i = out->count - 1; i >= 0; i--) {
         const uint32_t start = out->symbols[i] >> 16, frequency = out->symbols[i] & 0xFFFF;
-        const int spill = state >> (32 - PRECISION) >= frequency;
-        memcpy(next - 2, &state, 2);
-        next -= spill ? 2 : 0;
-        state >>= spill ? 16 : 0;
-        state = (state / frequency << PRECISION) + state % frequency + start;
+        uint32_t state = states[1];
+        const int64_t spill = state >> (32 - PRECISION) >= frequency;
+        const uint16_t word = (uint16_t)state;
+        memcpy(next - sizeof word, &word, sizeof word);
+        next -= 2 * spill;
+        state >>= 16 * spill;
+        states[1] = states[0];
+        states[0] = state + state / frequency * ((1 << PRECISION) - frequency) + start;
     }
-    return memcpy(next - sizeof state, &state, sizeof state);
+    const uint32_t last[2] = {states[0], states[1]};
+    return memcpy(next - sizeof last, last, sizeof last);
+}
+
+static int chunks_in_use(const int32_t *row, int columns)
+{
+    static const int32_t zeros[CHUNK];
+    int count = (columns + CHUNK - 1) / CHUNK;
+    while (count > 0 && !memcmp(row + (count - 1LL) * CHUNK, zeros, sizeof(int32_t) * (size_t)min64(CHUNK, columns - (count - 1) * CHUNK)))
+        count--;
+    return count;
 }
 
 void put_matrix(bytes *out, const int32_t *values, int rows, int columns)
 {
     int32_t chunks[MAX_CODED_SIDE];
     int used = 0;
-    int64_t most = rows + 4;
+    int64_t most = rows + SPARE + 2;
     for (int row = 0; row < rows; row++) {
-        int length = columns;
-        while (length > 0 && values[(int64_t)row * columns + length - 1] == 0)
-            length--;
-        chunks[row] = (length + CHUNK - 1) / CHUNK;
+        chunks[row] = chunks_in_use(values + (int64_t)row * columns, columns);
         most += (int64_t)chunks[row] * CHUNK;
-        used = length > 0 ? row + 1 : used;
+        used = chunks[row] > 0 ? row + 1 : used;
     }
     put_count(out, used);
     if (used == 0)
@@ -215,7 +228,7 @@ void put_matrix(bytes *out, const int32_t *values, int rows, int columns)
         expect_next_row(&model, row, length, columns);
     }
     const uint8_t *words = encode_symbols(&stream);
-    put_block(out, words, (uint8_t *)(symbols + stream.count + 2) - words);
+    put_block(out, words, (uint8_t *)(symbols + stream.count + SPARE) - words);
     put_block(out, raw, stream.raw - raw + (stream.held_bits > 0));
     free(symbols);
 }
@@ -223,7 +236,7 @@ void put_matrix(bytes *out, const int32_t *values, int rows, int columns)
 /* Past their ends both streams give zeros, and the final state shows the damage. */
 typedef struct {
     cursor words, raw;
-    uint32_t state;
+    uint32_t state, other; /* they swap after each symbol */
     int64_t word_at, bit_at;
 } reader;
 
@@ -245,10 +258,10 @@ static inline uint32_t get_bits(reader *in, int count)
     return (uint32_t)(value & (((uint64_t)1 << count) - 1));
 }
 
-static void get_row(reader *from, expectation *model, int32_t *values, int length)
+EXACT_KERNEL static void get_row(reader *from, expectation *model, int32_t *values, int length)
 {
     reader in = *from;
-    float gain = 1;
+    float gain = 1, next_gain = 1;
     expect_row(model, length);
     for (int i = 0; i < length; i++) {
         int shift = 0;
@@ -258,19 +271,22 @@ static void get_row(reader *from, expectation *model, int32_t *values, int lengt
         uint32_t high = guesses[context][slot / ((1 << PRECISION) / GUESSES)];
         while (start[high + 1] <= slot)
             high++;
-        in.state = (uint32_t)(start[high + 1] - start[high]) * (in.state >> PRECISION) + slot -
-                   start[high];
-        const uint32_t refilled = in.state << 16 | (uint16_t)peek(&in.words, in.word_at);
-        in.word_at += in.state < STATE_LOW ? 2 : 0;
-        in.state = in.state < STATE_LOW ? refilled : in.state;
+        const uint32_t state = (uint32_t)(start[high + 1] - start[high]) * (in.state >> PRECISION) + slot - start[high];
+        const uint32_t refill = state < STATE_LOW, word = (uint16_t)peek(&in.words, in.word_at);
+        in.word_at += 2LL * refill;
+        in.state = in.other;
+        in.other = state << 16 * refill | (word & -refill);
         if (high == ESCAPE) {
             const int width = (int)get_bits(&in, 5);
             high += (1U << width) + get_bits(&in, width) - 1;
         }
-        const uint32_t magnitude = (high << shift | get_bits(&in, shift)) & INT32_MAX;
-        const int32_t negative = (int32_t)get_bits(&in, magnitude != 0);
+        const uint32_t low = get_bits(&in, shift + 1);
+        const uint32_t magnitude = (high << shift | (low & ((1U << shift) - 1))) & INT32_MAX;
+        const int32_t negative = (int32_t)(low >> shift);
+        in.bit_at -= magnitude == 0; /* zero has no sign */
         values[i] = ((int32_t)magnitude ^ -negative) + negative;
-        gain = observe(model, gain, i, magnitude);
+        gain = next_gain;
+        next_gain = observe(model, gain, i, magnitude);
     }
     *from = in;
 }
@@ -282,9 +298,10 @@ void get_matrix(cursor *in, int32_t *values, int rows, int columns)
     if (used == 0)
         return;
     need_tables();
-    reader stream = {.words = get_block(in), .word_at = sizeof stream.state};
+    reader stream = {.words = get_block(in), .word_at = 2 * sizeof stream.state};
     stream.raw = get_block(in);
     stream.state = (uint32_t)peek(&stream.words, 0);
+    stream.other = (uint32_t)peek(&stream.words, sizeof stream.state);
     int32_t chunks[MAX_CODED_SIDE];
     expectation model;
     expect_start(&model, used);
@@ -295,5 +312,5 @@ void get_matrix(cursor *in, int32_t *values, int rows, int columns)
         get_row(&stream, &model, values + (int64_t)row * columns, length);
         expect_next_row(&model, row, length, columns);
     }
-    in->failed |= stream.state != STATE_LOW || stream.word_at != stream.words.left;
+    in->failed |= stream.state != STATE_LOW || stream.other != STATE_LOW || stream.word_at != stream.words.left;
 }

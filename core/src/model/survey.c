@@ -65,6 +65,15 @@ static int is_sound(const entry *self)
     return !record_payload(&self->source).failed;
 }
 
+static int file_is_sound(const log_file *file)
+{
+    record next;
+    int damaged = 0;
+    for (int64_t offset = 0; !damaged && log_next(file, file->size, &offset, &next, &damaged);)
+        damaged |= record_payload(&next).failed;
+    return !damaged;
+}
+
 /* Appends the times over which a stream can be read. Returns whether those are all of its times. */
 static int list_sound_times(const run *owner, int id, char *text, size_t size)
 {
@@ -97,10 +106,11 @@ sonopod_status sonopod_model_verify(sonopod_model *model)
 {
     char text[MESSAGE_SIZE] = "";
     int whole = 1;
+    for (const solver_start *part = model->starts.items; part < model->starts.items + model->starts.count; part++)
+        whole &= file_is_sound(&part->log) && file_is_sound(&part->tail);
     for (const run *next = model->runs; next < model->runs + model->count; next++) {
         whole &= !next->damaged;
-        for (int64_t i = 0; i < next->proofs.count; i++)
-            whole &= is_sound(&next->proofs.items[i]);
+        
         for (int s = 0; s < STREAMS; s++)
             if (has_stream(&next->shape, s)) {
                 snprintf(text + strlen(text), sizeof text - strlen(text),

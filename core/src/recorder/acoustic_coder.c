@@ -135,6 +135,14 @@ static int learn(const acoustic_window *self, acoustic_tuning *tuning, int first
     return missed || (first_try && slack > 0.4 * self->target.bins);
 }
 
+/* The kernel leans on the middle of the band, so more radiates at its top, and less below. */
+static double first_guess(const acoustic_window *self, int band)
+{
+    const layout *shape = self->target.owner->shape;
+    const double k = bin_omega(self, self->plan.edges[band]) / shape->medium.c0;
+    return is_whitened(shape) ? 0.12 + 7 * pow(k / shape->range.highest, 2) : 1;
+}
+
 static sonopod_status choose_steps(acoustic_window *self, const soundings *heard,
                                    acoustic_tuning *tuning)
 {
@@ -158,7 +166,7 @@ static sonopod_status choose_steps(acoustic_window *self, const soundings *heard
     set_bands(&self->plan, target->bins);
     for (int band = 0; band < self->plan.bands; band++)
         if (tuning->efficiency[band] == 0)
-            tuning->efficiency[band] = 0.5;
+            tuning->efficiency[band] = first_guess(self, band);
     for (int try = 0, again = 1; again && try < MOST_TRIES; try++) {
         set_costs(self, tuning);
         TRY(spend_budget(target, &self->plan));

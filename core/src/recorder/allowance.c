@@ -92,8 +92,8 @@ static void limit_by_bands(hearing *self, double *allowed)
                      counts = 1e-6 * loudest * self->lull;
         /* A band far below the promise's 60 dB only has to stay there. */
         const double faint =
-            fmin(pow(0.1 * counts / fmax(nearby(self, &bands, mean, i), 1e-300), 2), 1e6);
-        const double strict = quiet[i] * fmax(mean[i], counts / 2) * fmin(wander, shift / width);
+            fmin(pow(0.25 * counts / fmax(nearby(self, &bands, mean, i), 1e-300), 2), 1e6);
+        const double strict = quiet[i] * fmax(mean[i], counts) * fmin(wander, shift / width);
         const double limit = fmax(strict, fmin(faint * strict, 3e-3 * counts / width));
         /* A coefficient's error reaches its neighbours, and the band hears past its edges. */
         const double spread = 0.75 / self->bins + resolution;

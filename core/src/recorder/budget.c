@@ -4,9 +4,10 @@
 
 /* With a larger step, one coefficient's rounding would use up its bin's whole allowance. */
 #define COARSEST_GAIN 3.0
+#define DRIFT 1.25 /* octaves of step that call for a new fit */
 #define LEVEL exp2(1.0 / LEVELS_PER_OCTAVE)
 
-enum { GOOD_SEARCHES = 5, MOST_SEARCHES = 40, MOST_FITS = 3 };
+enum { GOOD_SEARCHES = 3, MOST_SEARCHES = 40, MOST_FITS = 2 };
 
 static void set_steps(frame *target, const budget *self)
 {
@@ -55,7 +56,7 @@ static double next_gain(bracket *known, double gain, double load, int can_be_fin
     double power = 1.4;
     if (known->holds > 0 && known->misses > 0 && known->holds_load > 0)
         power = log(known->misses_load / known->holds_load) / log(known->misses / known->holds);
-    const double factor = pow((last_try ? 0.8 : 0.95) / fmax(load, 1e-3), 1 / power);
+    const double factor = pow((last_try ? 0.88 : 0.95) / fmax(load, 1e-3), 1 / power);
     return fmin(gain * fmax(factor, 0.01), known->misses > 0 ? known->misses : COARSEST_GAIN);
 }
 
@@ -100,7 +101,7 @@ sonopod_status spend_budget(frame *window_frame, budget *self)
     if (window_frame->fitted)
         TRY(search(window_frame, self));
     /* Which directions pay depends on the steps, and the steps on the directions. */
-    for (int fits = 0; fits < MOST_FITS && (!window_frame->fitted || drift_since_fit(self) > 0.7);
+    for (int fits = 0; fits < MOST_FITS && (!window_frame->fitted || drift_since_fit(self) > DRIFT);
          fits++) {
         for (int band = 0; band < self->bands; band++)
             self->fitted_gain[band] = self->gain[band];

@@ -125,7 +125,7 @@ static sonopod_status choose_steps(frame *target, const double energy[2], field_
     /* The bound that has room to spare gets less weight in the next window. */
     if (error[0] > 0) {
         const double lean = log(error[1] / allowed[1]) - log(error[0] / allowed[0]);
-        tuning->tilt[field] = fmax(-4, fmin(tuning->tilt[field] + 2 * lean, 4));
+        tuning->tilt[field] = fmax(-4, fmin(tuning->tilt[field] + lean, 4));
     }
     return SONOPOD_OK;
 }

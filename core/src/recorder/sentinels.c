@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "model/log.h"
+#include "sonopod/model.h"
+
+#define NEAR_WEIGHT 0.08
 
 static double place(const layout *shape, const double direction[3], double radii, double xyz[3])
 {
@@ -25,7 +28,10 @@ sonopod_status sentinels_init(pool *memory, layout *shape, int resumed, sentinel
     }
     for (int i = 0; i < PROBES; i++) {
         sphere_direction(i, PROBES, direction);
-        self->probe_distances[i] = place(shape, direction, i % 3 ? 30 : 3, probe_xyz[i]);
+        const int near = i % 4 == 1;
+        const double radii = near ? SONOPOD_NEAREST_RADII : i % 4 == 3 ? 3 : 30;
+        /* The near field that the sentinels do not hear hides some of the error there. */
+        self->probe_distances[i] = place(shape, direction, radii, probe_xyz[i]) * (near ? NEAR_WEIGHT : 1);
     }
     for (int i = 0; i < PROOF_OBSERVERS; i++)
         self->distances[SENTINELS + i] =

@@ -6,8 +6,7 @@
 #include "recorder/recorder.h"
 
 enum {
-    ACOUSTIC_HOP = 512,
-    FIELD_HOP = 384,
+    
     SHORTEST_HOP = 16,
     PLANNED_WINDOWS = 8,
     LONGEST_REACH = 20000
@@ -75,11 +74,11 @@ sonopod_status plan_layout(pool *memory, const sonopod_surface *surface,
                            layout *shape)
 {
     /* fmax is the observer's. A receding face sends it at a higher frequency. */
-    const double fmax =
+    const double top =
         settings->fmax > 0 ? fmin(settings->fmax, KEPT / settings->step) : KEPT / settings->step;
-    const double step = KEPT / (fmax * (1 + tip_mach(surface, medium)));
+    const double step = KEPT / (top * (1 + tip_mach(surface, medium)));
     *shape = (layout){.step = step > settings->step * (1 + 1e-6) ? step : settings->step,
-                      .fmax = fmax,
+                      .fmax = top,
                       .tolerance = settings->tolerance,
                       .field_tolerance = settings->field_tolerance,
                       .streams = settings->fields & SONOPOD_ALL_FIELDS,
@@ -90,9 +89,9 @@ sonopod_status plan_layout(pool *memory, const sonopod_surface *surface,
     else
         shape->streams |= SONOPOD_BIT(ACOUSTIC);
     find_sphere(surface, shape);
-    /* Observers at a few radii hear the near field, as if at a wavenumber of 1 / radius. */
+    /* The near field is heard as if at wavenumbers of 1.5 / radius far off, and 10 / radius close by. */
     const double slowest = medium->c0 - sqrt(dot3(medium->U0, medium->U0));
-    shape->range = (wavenumbers){1.5 / shape->radius, 2.2 * M_PI * shape->fmax / slowest};
+    shape->range = (wavenumbers){1.5 / shape->radius, fmax(2.2 * M_PI * shape->fmax / slowest, 10 / shape->radius)};
     if (has_stream(shape, ACOUSTIC) && sound_reach(shape) > LONGEST_REACH)
         return FAIL(
             SONOPOD_BAD_INPUT,
@@ -146,13 +145,14 @@ static sonopod_status find_emitters(sonopod_recorder *self, int64_t tile)
     return whitening_factor(&self->memory, shape->surface.centres, faces, shape->range, emitters);
 }
 
-/* Long windows code best, but a model that is watched must grow. The acoustic window must also
- * outlast the sound's way across the surface, or the sentinels could not tell how loud it is. */
-static int choose_hop(const layout *shape, double duration, int id)
+/* Long windows code best, but they must leave room for the filter within 50 kB a face, and a model
+ * that is watched must grow. The acoustic window must also outlast the sound's way across the
+ * surface, or the sentinels could not tell how loud it is. */
+static int choose_hop(const sonopod_recorder *self, double duration, int id)
 {
-    int hop = id == ACOUSTIC ? ACOUSTIC_HOP : FIELD_HOP;
-    const int64_t shortest =
-        id == ACOUSTIC ? max64(2LL * SHORTEST_HOP, 4 * sound_reach(shape)) : SHORTEST_HOP;
+    const layout *shape = &self->shape;
+    int hop = (id == ACOUSTIC ? 512 : 384) - (self->filter ? 128 : 0);
+    const int64_t shortest = id == ACOUSTIC ? max64(24, 4 * sound_reach(shape)) : SHORTEST_HOP;
     while (duration > 0 && hop * PLANNED_WINDOWS * shape->step > duration && hop / 2 >= shortest)
         hop /= 2;
     return hop;
@@ -171,7 +171,7 @@ static sonopod_status set_up_alone(sonopod_recorder *self, const sonopod_surface
                          .ranks = self->ranks,
                          .share = self->share,
                          .id = s,
-                         .hop = hops ? (int)hops[s] : choose_hop(shape, settings->duration, s)};
+                         .hop = hops ? (int)hops[s] : choose_hop(self, settings->duration, s)};
         if (has_stream(shape, s))
             TRY(stream_init(&self->memory, next));
         self->columns[s + 1] = self->columns[s] + next->channels;
@@ -191,7 +191,7 @@ static sonopod_status set_up_alone(sonopod_recorder *self, const sonopod_surface
 
 static void count_needs(sonopod_recorder *self)
 {
-    const int64_t filters = resampler_bytes(self->channels);
+    const int64_t filters = resampler_bytes(self->channels, self->filter);
     int64_t held = filters, passing = filters * 5 / 4, emitters = 0;
     for (int s = 0; s < STREAMS; s++)
         if (has_stream(&self->shape, s)) {
@@ -212,8 +212,9 @@ static void count_needs(sonopod_recorder *self)
 sonopod_status set_up(sonopod_recorder *self, const sonopod_surface *surface,
                       const sonopod_settings *settings, const int64_t *hops)
 {
-    TRY(team_agree(self->ranks, set_up_alone(self, surface, settings, hops)));
     self->filter = self->shape.step > settings->step * (1 + 1e-6);
+    TRY(team_agree(self->ranks, set_up_alone(self, surface, settings, hops)));
+    
     count_needs(self);
     return resampler_create(self->channels, self->shape.step, self->filter, self->ranks,
                             &self->to_uniform);

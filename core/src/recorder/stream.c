@@ -39,7 +39,7 @@ void stream_free(stream *self)
 
 static int64_t longest_window_bytes(const stream *self)
 {
-    return (self->hop + overlap(self) + MOST_HELD_BACK) * (int64_t)sizeof(float);
+    return (self->hop + overlap(self) + MOST_HELD_BACK / 2) * (int64_t)sizeof(float);
 }
 
 int64_t stream_held_bytes(const stream *self)

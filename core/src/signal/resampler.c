@@ -44,9 +44,9 @@ struct resampler {
     kriging between;
 };
 
-int64_t resampler_bytes(int64_t channels)
+int64_t resampler_bytes(int64_t channels, int filter)
 {
-    return (RAW_ROWS + MID_ROWS + OUTPUT_BATCH) * channels * (int64_t)sizeof(float);
+    return (RAW_ROWS + (filter ? MID_ROWS + OUTPUT_BATCH : 0)) * channels * (int64_t)sizeof(float);
 }
 
 static sonopod_status allocate(const resampler *like, int64_t rows, resampler **created)

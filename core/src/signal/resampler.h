@@ -25,7 +25,7 @@ typedef struct resampler resampler;
 sonopod_status resampler_create(int64_t channels, double step, int filter, team ranks,
                                 resampler **created);
 void resampler_destroy(resampler *self);
-int64_t resampler_bytes(int64_t channels);
+int64_t resampler_bytes(int64_t channels, int filter);
 
 /* Ask whether the time can come next, fill the row that resampler_input gives, then push it. */
 sonopod_status resampler_admits(const resampler *self, double time);

@@ -1,0 +1,116 @@
+"""Stored models: the released format, damage, and commands that must not destroy one."""
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import records
+from support.command import fwh, sonopod
+from support.promise import waveform_error
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "format1"
+OBSERVERS = np.array([[1.0, 0.2, 0.1], [0, -8, 5]])
+
+
+def test_format_version_1_opens_whole(tmp_path):
+    """`sonopod compress` made it from Multipole().record(sphere(rings=6), 12, 900)."""
+    pole = records.Multipole()
+    sonopod("check", FIXTURE)
+    time, pressures = fwh(FIXTURE, OBSERVERS, tmp_path)
+    for got, want in zip(pressures, pole.fields(OBSERVERS, time)[0].T):
+        assert waveform_error(got, want) < 5e-3
+    sonopod("reconstruct", FIXTURE, "-o", tmp_path / "back.h5")
+    back, record = records.Record.load(tmp_path / "back.h5"), pole.record(
+        records.sphere(rings=6), 12, 900
+    )
+    for name in "p", "U", "rho":
+        got, want = getattr(back, name), getattr(record, name)
+        assert np.linalg.norm(got - want) < 0.012 * np.linalg.norm(want - want.mean(axis=0))
+
+
+@pytest.fixture(scope="module")
+def sound_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sound")
+    record = records.Multipole().record(records.sphere(rings=6), samples=4000)
+    sonopod("compress", record.save(folder / "record.h5"), "-o", folder / "model")
+    return folder / "model"
+
+
+@pytest.fixture
+def model(sound_model, tmp_path):
+    return Path(shutil.copytree(sound_model, tmp_path / "model"))
+
+
+def rewrite(path, change):
+    path.write_bytes(change(path.read_bytes()))
+
+
+def flip(data, index):
+    return data[:index] + bytes([data[index] ^ 4]) + data[index + 1 :]
+
+
+def acoustic_windows(data):
+    return [found.start() for found in re.finditer(b"\xb5rec\x05\x00\x03\x00", data)]
+
+
+@pytest.mark.parametrize("offset", [20, 70], ids=["header", "payload"])
+def test_the_times_around_damage_stay_usable(model, sound_model, tmp_path, offset):
+    rewrite(model / "0" / "log", lambda data: flip(data, acoustic_windows(data)[3] + offset))
+    report = sonopod("check", model, status=1).stderr
+    times = re.search(r"far field: (\S+) to (\S+) s, (\S+) to (\S+) s", report).groups()
+    refusal = sonopod("fwh", model, "--observer", "1,0,0", "-o", tmp_path / "far", status=1)
+    assert "damaged" in refusal.stderr
+    for start, end in times[:2], times[2:]:
+        got, want = (
+            fwh(folder, OBSERVERS, tmp_path / "far", "--start", start, "--end", end)[1]
+            for folder in (model, sound_model)
+        )
+        assert np.array_equal(got, want, equal_nan=True)
+    sonopod("pod", model, "--field", "p", "-o", tmp_path / "pod")
+
+
+def test_every_flipped_bit_is_noticed(model):
+    rng = np.random.default_rng(0)
+    for path in model / "0" / "log", model / "0" / "tail":
+        sound = path.read_bytes()
+        for index in [*rng.integers(len(sound), size=25), 0, 9, 30, len(sound) - 1]:
+            path.write_bytes(flip(sound, index))
+            assert re.search("damaged|version", sonopod("check", model, status=1).stderr)
+        path.write_bytes(sound)
+
+
+@pytest.mark.parametrize("name", ["log", "tail"])
+@pytest.mark.parametrize("share", [0, 0.01, 0.8])
+def test_a_truncated_model_is_refused(model, tmp_path, name, share):
+    rewrite(model / "0" / name, lambda data: data[: int(share * len(data))])
+    for call in ["info"], ["check"], ["reconstruct", "-o", tmp_path / "back.h5"]:
+        assert re.search("damaged|truncated", sonopod(*call, model, status=1).stderr)
+
+
+def test_a_torn_last_record_is_ignored(model):
+    before = sonopod("info", model).stdout
+    rewrite(model / "0" / "log", lambda data: data + data[acoustic_windows(data)[1] :][:80])
+    assert re.findall("time.*", sonopod("info", model).stdout) == re.findall("time.*", before)
+    sonopod("check", model)
+
+
+def test_newer_and_foreign_models(model, tmp_path):
+    rewrite(model / "0" / "log", lambda data: data[:8] + b"\x02" + data[9:])
+    assert "format version 2" in sonopod("info", model, status=1).stderr
+    (model / "0" / "log").write_text("Time = 0.1\n" * 20)
+    assert "not a sonopod file" in sonopod("info", model, status=1).stderr
+    assert "not a sonopod model" in sonopod("info", tmp_path, status=1).stderr
+
+
+def test_compress_overwrites_nothing_and_leaves_nothing_half_made(model, tmp_path):
+    record = records.Multipole().record(records.sphere(rings=4), samples=900)
+    path, before = record.save(tmp_path / "record.h5"), (model / "0" / "log").read_bytes()
+    assert "never overwritten" in sonopod("compress", path, "-o", model, status=1).stderr
+    assert (model / "0" / "log").read_bytes() == before and len(list(model.iterdir())) == 1
+    too_high = sonopod("compress", path, "-o", tmp_path / "new", "--fmax", 1500, status=1)
+    assert "resolves up to 1280 Hz" in too_high.stderr
+    record.p[800, 3] = np.nan
+    refusal = sonopod("compress", record.save(path), "-o", tmp_path / "new", status=1)
+    assert "nan" in refusal.stderr.lower() and not (tmp_path / "new").exists()
