@@ -16,15 +16,21 @@ static bytes sound[FILES];
 
 static void record_run(int first, int end)
 {
-    static const double centres[3 * FACES] = {0.1, 0, 0, 0, 0.1, 0, 0, 0, 0.1, -0.1, 0, 0, 0, -0.1, 0};
+    static const double centres[3 * FACES] = {0.1, 0,    0, 0, 0.1, 0,    0, 0,
+                                              0.1, -0.1, 0, 0, 0,   -0.1, 0};
     static const int32_t zone[FACES] = {0, 0, 0, 1, 1};
-    static const int64_t offsets[FACES + 1] = {0, 3, 6, 9, 12, 15}, vertices[3 * FACES] = {0, 1, 2, 3, 4};
-    const sonopod_surface surface = {FACES, centres, centres, zone, 2, (const char *[]){"a", "b"},
-                                     FACES, centres, offsets, .face_vertices = vertices};
+    static const int64_t offsets[FACES + 1] = {0, 3, 6, 9, 12, 15},
+                                         vertices[3 * FACES] = {0, 1, 2, 3, 4};
+    const sonopod_surface surface = {FACES,   centres,
+                                     centres, zone,
+                                     2,       (const char *[]){"a", "b"},
+                                     FACES,   centres,
+                                     offsets, .face_vertices = vertices};
     sonopod_settings settings = sonopod_default_settings();
     settings.step = 1e-3, settings.duration = 0.3, settings.resume = first ? "checkpoint" : NULL;
     sonopod_recorder *recorder = NULL;
-    sonopod_status status = sonopod_recorder_create("model", &surface, &(sonopod_medium){340, 1.2, 0, {0}}, &settings, NULL, &recorder);
+    sonopod_status status = sonopod_recorder_create(
+        "model", &surface, &(sonopod_medium){340, 1.2, 0, {0}}, &settings, NULL, &recorder);
     for (int n = first; !status && n < end; n++) {
         double values[4 * FACES];
         for (int i = 0; i < 4 * FACES; i++)
@@ -77,7 +83,8 @@ static void read_all(sonopod_source *source)
 {
     static double values[MOST_VALUES];
     static float series[MOST_VALUES];
-    const int64_t room = MOST_VALUES / (4 * source->surface->faces), count = min64(room, source->samples);
+    const int64_t room = MOST_VALUES / (4 * source->surface->faces),
+                  count = min64(room, source->samples);
     for (int field = 0; field < SONOPOD_FIELDS; field++)
         source->read(source, field, source->samples - count, count, values);
     if (source->emitters)

@@ -192,7 +192,9 @@ static int chunks_in_use(const int32_t *row, int columns)
 {
     static const int32_t zeros[CHUNK];
     int count = (columns + CHUNK - 1) / CHUNK;
-    while (count > 0 && !memcmp(row + (count - 1LL) * CHUNK, zeros, sizeof(int32_t) * (size_t)min64(CHUNK, columns - (count - 1) * CHUNK)))
+    while (count > 0 &&
+           !memcmp(row + (count - 1LL) * CHUNK, zeros,
+                   sizeof(int32_t) * (size_t)min64(CHUNK, columns - (count - 1) * CHUNK)))
         count--;
     return count;
 }
@@ -271,7 +273,8 @@ EXACT_KERNEL static void get_row(reader *from, expectation *model, int32_t *valu
         uint32_t high = guesses[context][slot / ((1 << PRECISION) / GUESSES)];
         while (start[high + 1] <= slot)
             high++;
-        const uint32_t state = (uint32_t)(start[high + 1] - start[high]) * (in.state >> PRECISION) + slot - start[high];
+        const uint32_t state = (uint32_t)(start[high + 1] - start[high]) * (in.state >> PRECISION) +
+                               slot - start[high];
         const uint32_t refill = state < STATE_LOW, word = (uint16_t)peek(&in.words, in.word_at);
         in.word_at += 2LL * refill;
         in.state = in.other;
@@ -312,5 +315,6 @@ void get_matrix(cursor *in, int32_t *values, int rows, int columns)
         get_row(&stream, &model, values + (int64_t)row * columns, length);
         expect_next_row(&model, row, length, columns);
     }
-    in->failed |= stream.state != STATE_LOW || stream.other != STATE_LOW || stream.word_at != stream.words.left;
+    in->failed |= stream.state != STATE_LOW || stream.other != STATE_LOW ||
+                  stream.word_at != stream.words.left;
 }

@@ -121,6 +121,23 @@ VECTOR_KERNEL void add_quantiser_error(const float *rows, int size, int bins, co
         errors[b] += (double)sums[b] * steps[b] * steps[b];
 }
 
+VECTOR_KERNEL double estimate_bytes(const float *rows, int size, int bins, const float *steps)
+{
+    /* A float's bits, read as an integer, rise with its logarithm. */
+    double sum = 0;
+    for (int64_t i = 0; i < size; i++)
+#pragma omp simd reduction(+ : sum)
+        for (int b = 0; b < bins; b++) {
+            const float whole = rows[i * bins + b] / steps[b];
+            const union {
+                float value;
+                int32_t bits;
+            } square = {1 + 16 * whole * whole};
+            sum += square.bits - (127 << 23);
+        }
+    return sum * 0x1p-23 / 2 / 8;
+}
+
 void put_growth(bytes *out, int kept, const int32_t *directions, int count, int size)
 {
     put_count(out, kept);

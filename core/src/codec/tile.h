@@ -31,6 +31,9 @@ void dequantise(const int32_t *integers, int size, int bins, const float *steps,
 /* Adds each bin's squared error under that quantiser to errors [bins]. */
 void add_quantiser_error(const float *rows, int size, int bins, const float *steps, double *errors);
 
+/* Roughly what the coefficients would take at these steps. */
+double estimate_bytes(const float *rows, int size, int bins, const float *steps);
+
 /* A change of basis: cut it to `kept` directions, then append directions [count][size]. */
 void put_growth(bytes *out, int kept, const int32_t *directions, int count, int size);
 sonopod_status get_growth(cursor *in, basis *grown, int32_t *integers);

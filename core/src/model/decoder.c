@@ -178,5 +178,8 @@ void decoder_release(tile_decoder *self)
     basis_free(&self->own.modes);
     basis_free(&self->pressure.modes);
     free(self->series);
-    *self = (tile_decoder){.owner = self->owner, .stream = self->stream, .tile = self->tile, .emitters = self->emitters};
+    *self = (tile_decoder){.owner = self->owner,
+                           .stream = self->stream,
+                           .tile = self->tile,
+                           .emitters = self->emitters};
 }

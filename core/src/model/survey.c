@@ -106,11 +106,12 @@ sonopod_status sonopod_model_verify(sonopod_model *model)
 {
     char text[MESSAGE_SIZE] = "";
     int whole = 1;
-    for (const solver_start *part = model->starts.items; part < model->starts.items + model->starts.count; part++)
+    for (const solver_start *part = model->starts.items;
+         part < model->starts.items + model->starts.count; part++)
         whole &= file_is_sound(&part->log) && file_is_sound(&part->tail);
     for (const run *next = model->runs; next < model->runs + model->count; next++) {
         whole &= !next->damaged;
-        
+
         for (int s = 0; s < STREAMS; s++)
             if (has_stream(&next->shape, s)) {
                 snprintf(text + strlen(text), sizeof text - strlen(text),

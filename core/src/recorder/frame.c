@@ -119,31 +119,74 @@ void frame_set_step(frame *self, int64_t index, double step)
     self->steps[index] = level_step(self->levels[index]);
 }
 
+/* Rotates rows by a basis, grows it, and replaces `growth` by the record of that. */
+static sonopod_status rotate_and_grow(const frame *self, int64_t tile, int thread, basis *modes,
+                                      float *rows, bytes *growth)
+{
+    const tile_scratch *scratch = &self->scratch[thread];
+    const float *steps = frame_tile_steps(self, tile);
+    const int bins = self->bins, kept = modes->rank;
+    float *residual = rows + (int64_t)kept * bins, inverse[MAX_WINDOW];
+    for (int b = 0; b < bins; b++)
+        inverse[b] = 1 / steps[b];
+    basis_rotate(modes, 0, kept, rows, bins, scratch->work);
+    scale_columns(residual, modes->size - kept, bins, inverse);
+    TRY(basis_grow(modes, rows, bins, scratch->integers, scratch->work));
+    scale_columns(residual, modes->size - kept, bins, steps);
+    growth->size = 0;
+    if (modes->rank > kept || kept == 0)
+        put_growth(growth, kept, scratch->integers, modes->rank - kept, modes->size);
+    return bytes_status(growth);
+}
+
+/* A basis that a start-up transient has shaped would cost half as much again ever after. So in
+ * windows 2, 4, 8 and so on it competes with a new one. */
+static int is_contested(const frame *self, int64_t tile)
+{
+    const int64_t index = self->span.first / self->owner->hop;
+    return !self->fitted && self->span.right > 0 && self->settled[tile] > 0 && index > 1 &&
+           (index & (index - 1)) == 0;
+}
+
+/* The new basis's own bytes are paid once, but they also tell how much it flatters this window. */
+static sonopod_status contest(const frame *self, int64_t tile, int thread)
+{
+    basis *modes = &self->owner->bases[tile], fresh = {.size = modes->size};
+    bytes growth = {0};
+    float *rows = self->scratch[thread].rows, *old_rows = frame_tile(self, tile);
+    const float *steps = frame_tile_steps(self, tile);
+    const sonopod_status status = rotate_and_grow(self, tile, thread, &fresh, rows, &growth);
+    if (!status &&
+        estimate_bytes(rows, modes->size, self->bins, steps) + 0.8 * (double)growth.size <
+            estimate_bytes(old_rows, modes->size, self->bins, steps) +
+                0.8 * (double)self->growth[tile].size) {
+        memcpy(old_rows, rows, sizeof(float) * (size_t)modes->size * (size_t)self->bins);
+        basis_free(modes);
+        bytes_free(&self->growth[tile]);
+        *modes = fresh;
+        self->growth[tile] = growth;
+        self->settled[tile] = 0;
+    } else {
+        basis_free(&fresh);
+        bytes_free(&growth);
+    }
+    return status;
+}
+
 static sonopod_status fit_tile(void *context, int64_t tile, int thread)
 {
     const frame *self = context;
     const tile_scratch *scratch = &self->scratch[thread];
-    const float *steps = frame_tile_steps(self, tile);
-    const int bins = self->bins, settled = self->settled[tile];
+    const int contested = is_contested(self, tile);
     basis *modes = &self->owner->bases[tile];
-    float *rows = frame_tile(self, tile), inverse[MAX_WINDOW];
+    float *rows = frame_tile(self, tile);
     if (self->fitted)
-        basis_restore(modes, modes->rank, rows, bins, scratch->work);
-    basis_truncate(modes, settled);
-    basis_rotate(modes, 0, settled, rows, bins, scratch->work);
-
-    for (int b = 0; b < bins; b++)
-        inverse[b] = 1 / steps[b];
-    float *residual = rows + (int64_t)settled * bins;
-    scale_columns(residual, modes->size - settled, bins, inverse);
-    TRY(basis_grow(modes, rows, bins, scratch->integers, scratch->work));
-    scale_columns(residual, modes->size - settled, bins, steps);
-
-    self->growth[tile].size = 0;
-    if (modes->rank > settled)
-        put_growth(&self->growth[tile], settled, scratch->integers, modes->rank - settled,
-                   modes->size);
-    return bytes_status(&self->growth[tile]);
+        basis_restore(modes, modes->rank, rows, self->bins, scratch->work);
+    basis_truncate(modes, self->settled[tile]);
+    if (contested)
+        memcpy(scratch->rows, rows, sizeof(float) * (size_t)modes->size * (size_t)self->bins);
+    TRY(rotate_and_grow(self, tile, thread, modes, rows, &self->growth[tile]));
+    return contested ? contest(self, tile, thread) : SONOPOD_OK;
 }
 
 sonopod_status frame_fit(frame *self)

@@ -11,11 +11,11 @@ typedef struct {
     int bins, groups;
     float *coefficients; /* [the stream's rows][bins]; rotated while `fitted` */
     int fitted;
-    int *settled;          /* [tiles]: each basis's rank before this window */
+    int *settled;          /* [tiles]: the directions kept from earlier windows */
     bytes *growth, *coded; /* [tiles] */
     tile_scratch *scratch; /* [threads] */
 
-    double *finest; /* [bins]: single precision holds nothing below this step */
+    double *finest;  /* [bins]: single precision holds nothing below this step */
     int32_t *levels; /* [groups][bins] */
     float *steps;    /* [groups][bins] */
     double *errors;  /* [groups][bins], squared and over all ranks; set by frame_measure */

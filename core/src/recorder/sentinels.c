@@ -31,7 +31,8 @@ sonopod_status sentinels_init(pool *memory, layout *shape, int resumed, sentinel
         const int near = i % 4 == 1;
         const double radii = near ? SONOPOD_NEAREST_RADII : i % 4 == 3 ? 3 : 30;
         /* The near field that the sentinels do not hear hides some of the error there. */
-        self->probe_distances[i] = place(shape, direction, radii, probe_xyz[i]) * (near ? NEAR_WEIGHT : 1);
+        self->probe_distances[i] =
+            place(shape, direction, radii, probe_xyz[i]) * (near ? NEAR_WEIGHT : 1);
     }
     for (int i = 0; i < PROOF_OBSERVERS; i++)
         self->distances[SENTINELS + i] =

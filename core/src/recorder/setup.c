@@ -6,7 +6,7 @@
 #include "recorder/recorder.h"
 
 enum {
-    
+
     SHORTEST_HOP = 16,
     PLANNED_WINDOWS = 8,
     LONGEST_REACH = 20000
@@ -89,9 +89,11 @@ sonopod_status plan_layout(pool *memory, const sonopod_surface *surface,
     else
         shape->streams |= SONOPOD_BIT(ACOUSTIC);
     find_sphere(surface, shape);
-    /* The near field is heard as if at wavenumbers of 1.5 / radius far off, and 10 / radius close by. */
+    /* The near field is heard as if at wavenumbers of 1.5 / radius far off, and 10 / radius close
+     * by. */
     const double slowest = medium->c0 - sqrt(dot3(medium->U0, medium->U0));
-    shape->range = (wavenumbers){1.5 / shape->radius, fmax(2.2 * M_PI * shape->fmax / slowest, 10 / shape->radius)};
+    shape->range = (wavenumbers){1.5 / shape->radius,
+                                 fmax(2.2 * M_PI * shape->fmax / slowest, 10 / shape->radius)};
     if (has_stream(shape, ACOUSTIC) && sound_reach(shape) > LONGEST_REACH)
         return FAIL(
             SONOPOD_BAD_INPUT,
@@ -214,7 +216,7 @@ sonopod_status set_up(sonopod_recorder *self, const sonopod_surface *surface,
 {
     self->filter = self->shape.step > settings->step * (1 + 1e-6);
     TRY(team_agree(self->ranks, set_up_alone(self, surface, settings, hops)));
-    
+
     count_needs(self);
     return resampler_create(self->channels, self->shape.step, self->filter, self->ranks,
                             &self->to_uniform);
