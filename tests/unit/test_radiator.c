@@ -98,7 +98,8 @@ static radiator *create(scene *s)
 static void check_scene(scene s)
 {
     static float series[EMITTERS][4][SAMPLES];
-    double pressure[OBSERVERS][ROOM] = {{0}}, thickness[OBSERVERS][ROOM] = {{0}};
+    double pressure[OBSERVERS][ROOM] = {{0}}, thickness[OBSERVERS][ROOM] = {{0}},
+           alone[OBSERVERS][ROOM] = {{0}};
     radiator *made = create(&s);
     assert_true(SAMPLES + radiator_span(made) <= ROOM);
     for (int e = 0; e < EMITTERS; e++)
@@ -110,6 +111,7 @@ static void check_scene(scene s)
                                      START + first * STEP};
         assert_ok(radiator_add_parts(made, &block, SAMPLES / 2, pressure[0] + first,
                                      thickness[0] + first, ROOM));
+        assert_ok(radiator_add(made, &block, SAMPLES / 2, alone[0] + first, ROOM));
     }
     for (int o = 0; o < OBSERVERS; o++) {
         double error = 0, energy = 0, parts[2];
@@ -118,6 +120,7 @@ static void check_scene(scene s)
             exact(&s, o, START + (double)(j + radiator_lag(made, o)) * STEP, parts);
             error +=
                 pow(pressure[o][j] - parts[0] - parts[1], 2) + pow(thickness[o][j] - parts[0], 2);
+            error += pow(alone[o][j] - pressure[o][j], 2);
             energy += pow(parts[0] + parts[1], 2) + pow(parts[0], 2);
         }
         assert_near(sqrt(error / energy), 0, 2e-6);
@@ -155,6 +158,7 @@ static void rotating_points(void **state)
     const sonopod_motion spin = {{0.05, 0, 0.1}, {100, -50, 300}, {-20, 5, 0}};
     check_scene(
         (scene){.medium = {.c0 = 340, .U0 = {0, 30, 10}}, .motion = {.surface = spin}, .top = 0.2});
+    check_scene((scene){.medium = {.c0 = 340}, .motion = {.surface = spin}, .top = 0.2});
 }
 
 static void tones_have_the_power_of_their_signals(void **state)
