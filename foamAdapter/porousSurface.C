@@ -158,14 +158,15 @@ class porousSurface final : public sampledShape
         const boundBox bounds(centres, false), inMetres(bounds.min() / 1000, bounds.max() / 1000);
         const bool millimetres =
             fromFile_ && 2 * missing.size() > centres.size() && mesh_.bounds().contains(inMetres);
-        throw failure(text(
-            missing.size(), " of the surface's ", centres.size(),
+        const std::string reduced = reasonAgainstAcoustics(mesh_, false);
+        throw failure(text(missing.size(), " of the surface's ", centres.size(),
             " faces lie outside the mesh or inside a body, for example at ",
             text(centres[missing[0]]), " in zone ",
             surface()->zone_names[surface()->zone[missing[0]]], ". The surface spans ",
             text(bounds.min()), " to ", text(bounds.max()), " and the mesh ",
             text(mesh_.bounds().min()), " to ", text(mesh_.bounds().max()),
-            millimetres ? ". If the file is in millimetres, add `scale 0.001;` to surface" : ""));
+            millimetres ? ". If the file is in millimetres, add `scale 0.001;` to surface" : "",
+            reduced.empty() ? "" : ". Note that " + reduced));
     }
 
     // A face is sampled at its centre alone, so a facet that spans many cells would alias.

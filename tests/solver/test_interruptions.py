@@ -34,6 +34,15 @@ def test_restarts_on_other_decompositions_with_purged_times(case, plain):
     assert_whole(case, plain)
 
 
+def test_ten_restarts_add_little_to_the_model(case, tmp_path):
+    unbroken = case.copy(tmp_path / "unbroken")
+    unbroken.run(steps=1100)
+    for steps in range(100, 1200, 100):
+        case.run(steps=steps)
+    assert_whole(case, unbroken)
+    assert case.info()["bytes"] < 1.15 * unbroken.info()["bytes"]
+
+
 def test_a_restart_with_the_collated_file_handler(case, plain):
     case.write(
         "system/decomposeParDict", "numberOfSubdomains 2; method simple; coeffs { n (2 1 1); }"

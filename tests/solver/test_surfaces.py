@@ -2,7 +2,7 @@
 import numpy as np
 import pytest
 from cases import C0, OBSERVERS, RHO0, STEP, TOLERANCE
-from cases import difference, entry, make_incompressible, move
+from cases import difference, entry, make_incompressible, move, vector
 from scipy.spatial import ConvexHull
 
 WALL = "type patches; patches (sphere);"
@@ -175,29 +175,37 @@ def test_a_fixed_wall_gives_curles_dipole(case):
     assert difference([(heard, (ahead - behind) / 2)], [(time + r / C0, exact)]) < 0.02
 
 
-@pytest.mark.parametrize("kind, reason", [("empty", "2-D"), ("symmetry", "symmetry plane")])
+@pytest.mark.parametrize(
+    "kind, reason", [("empty", "2-D"), ("symmetry", "symmetry plane"), ("wedge", "wedge")]
+)
 def test_a_slab_gives_modes_but_no_far_field(case, kind, reason):
+    square = [(0, 0.1), (1, 0.1), (1, 1), (0, 1)]
+    corners = [
+        (x, y, side * 0.05 * (y if kind == "wedge" else 1)) for side in (-1, 1) for x, y in square
+    ]
     case.write(
         "system/blockMeshDict",
-        f"""vertices ((0 0 0) (1 0 0) (1 1 0) (0 1 0) (0 0 .1) (1 0 .1) (1 1 .1) (0 1 .1));
+        f"""vertices ({" ".join(map(vector, corners))});
         blocks (hex (0 1 2 3 4 5 6 7) (20 20 1) simpleGrading (1 1 1)); edges ();
         defaultPatch {{ name far; type patch; }}
         boundary (sphere {{ type wall; faces ((0 4 7 3)); }}
-                  sides {{ type {kind}; faces ((0 3 2 1) (4 5 6 7)); }});""",
+                  side1 {{ type {kind}; faces ((0 3 2 1)); }}
+                  side2 {{ type {kind}; faces ((4 5 6 7)); }});""",
     )
     case.tool("blockMesh")
     for field in ("p", "U", "T"):
         case.replace(
-            f"0/{field}", r"boundaryField\s*\{", f"boundaryField {{ sides {{ type {kind}; }}"
+            f"0/{field}", r"boundaryField\s*\{", f'boundaryField {{ "side." {{ type {kind}; }}'
         )
-    ring = "type cylinder; point1 (.5 .5 0); point2 (.5 .5 .1); radius 0.2; spacing 0.1;"
+    ring = "type cylinder; point1 (.5 .5 -.01); point2 (.5 .5 .01); radius 0.2; spacing 0.1;"
+    assert reason in case.refusal(entry())
     assert reason in case.refusal(entry("fields ();", ring))
     assert reason in case.run(entry(surface=ring), steps=100)
     assert reason in case.fwh(observers={"far": OBSERVERS["far"]}, status=1)
     case.tool("sonopod", "pod", case.model, "--field", "p", "-o", "pod")
     case.tool("sonopod", "dmd", case.model, "--field", "p", "-o", "dmd")
     free = entry("freeField true;", ring, "free")
-    assert ("no far field" in case.run(free, steps=200)) == (kind == "empty")
+    assert ("no far field" in case.run(free, steps=200)) == (kind != "symmetry")
 
 
 def test_a_refining_mesh_is_searched_again(case, plain):
