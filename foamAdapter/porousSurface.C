@@ -159,7 +159,8 @@ class porousSurface final : public sampledShape
         const bool millimetres =
             fromFile_ && 2 * missing.size() > centres.size() && mesh_.bounds().contains(inMetres);
         const std::string reduced = reasonAgainstAcoustics(mesh_, false);
-        throw failure(text(missing.size(), " of the surface's ", centres.size(),
+        throw failure(text(
+            missing.size(), " of the surface's ", centres.size(),
             " faces lie outside the mesh or inside a body, for example at ",
             text(centres[missing[0]]), " in zone ",
             surface()->zone_names[surface()->zone[missing[0]]], ". The surface spans ",

@@ -22,7 +22,7 @@ def assert_reaches(case, steps):
 def assert_whole(case, plain):
     case.tool("sonopod", "check", case.model)
     assert case.info()["samples"] == plain.info()["samples"]
-    assert difference(case.sound(), plain.sound()) < TOLERANCE
+    assert difference(case.sound(), plain.reference) < TOLERANCE
 
 
 def test_restarts_on_other_decompositions_with_purged_times(case, plain):
@@ -39,7 +39,8 @@ def test_ten_restarts_add_little_to_the_model(case, tmp_path):
     unbroken.run(steps=1100)
     for steps in range(100, 1200, 100):
         case.run(steps=steps)
-    assert_whole(case, unbroken)
+    assert case.info()["samples"] == unbroken.info()["samples"]
+    assert difference(case.sound(), unbroken.sound()) < TOLERANCE
     assert case.info()["bytes"] < 1.15 * unbroken.info()["bytes"]
 
 
@@ -67,7 +68,7 @@ def test_a_halved_step_continues_the_record(case, plain):
     case.run(extra=f"deltaT {STEP / 2};")
     assert_reaches(case, 400)
     # The solver itself is more accurate with the shorter step.
-    assert difference(case.sound(), plain.sound()) < 0.15
+    assert difference(case.sound(), plain.reference) < 0.15
 
 
 def test_a_step_that_grows_too_long_is_reported(case):
@@ -81,7 +82,7 @@ def test_an_adjusted_step_restarts_from_a_rounded_time(case, plain):
         timePrecision 4;"""
     case.run(steps=220, extra=adjusted)
     assert "continued from" in case.run(extra=adjusted)
-    assert difference(case.sound(), plain.sound()) < 0.03
+    assert difference(case.sound(), plain.reference) < 0.03
 
 
 def test_a_missing_checkpoint_leaves_a_gap_that_is_reported(case):
@@ -126,7 +127,7 @@ def run_with_edit(case, before, after, **edited):
 def test_an_edit_that_ends_the_record_keeps_its_last_steps(case, plain, after, edited):
     run_with_edit(case, entry(), after, **edited)
     assert_reaches(case, 130)
-    assert difference(case.sound(), plain.sound()) < TOLERANCE
+    assert difference(case.sound(), plain.reference) < TOLERANCE
     assert (case.model / "tables/p/singular_values.csv").exists()
 
 
@@ -183,7 +184,7 @@ def test_a_full_disk_stops_the_run_and_leaves_the_record_readable(case, plain):
     log = case.tool(case.solver, status=1, preexec_fn=fill_disk)
     assert "File too large" in log.split("FOAM FATAL")[1]
     assert_reaches(case, 100)
-    assert difference(case.sound(), plain.sound()) < TOLERANCE
+    assert difference(case.sound(), plain.reference) < TOLERANCE
 
 
 def test_nan_stops_the_run_and_keeps_the_steps_before_it(case):

@@ -63,7 +63,7 @@ def test_the_model_keeps_the_promise_against_stock_probes(case, tmp_path, ranks)
 def test_two_ranks_give_the_serial_far_field(case, plain):
     case.decompose(2)
     case.run()
-    assert difference(case.sound(), plain.sound()) < TOLERANCE
+    assert difference(case.sound(), plain.reference) < TOLERANCE
 
 
 @pytest.mark.skipif(
@@ -77,7 +77,7 @@ def test_four_ranks_of_which_two_hold_none_of_the_surface(case, plain):
     case.write("constant/ranks", f"({' '.join(map(str, ranks))})", "labelList")
     case.decompose(4, 'manual; coeffs {{ dataFile "ranks"; }}')
     case.run(steps=200)
-    assert difference(case.sound(), plain.sound()) < TOLERANCE
+    assert difference(case.sound(), plain.reference) < TOLERANCE
 
 
 def test_an_incompressible_solver_gives_the_sound_of_its_volume_flow(case):
@@ -115,7 +115,7 @@ def test_saved_fields_give_the_same_model_afterwards(case, plain, command):
     case.run("", steps=200, every=2)
     case.control(entry())
     case.tool(*command, "-noZero")
-    assert difference(case.sound(), plain.sound()) < TOLERANCE
+    assert difference(case.sound(), plain.reference) < TOLERANCE
     assert "exists" in case.tool(*command, "-noZero", status=None)
 
 

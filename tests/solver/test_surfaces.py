@@ -217,4 +217,4 @@ def test_a_refining_mesh_is_searched_again(case, plain):
     )
     log = case.run(steps=170, extra=f"endTime {170 * STEP:g};")
     assert "Refined from" in log
-    assert difference(case.sound(), plain.sound()) < 0.3
+    assert difference(case.sound(), plain.reference) < 0.3
