@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(sonopod VERSION 0.1.0 LANGUAGES C)
+project(sonopod VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Far-field noise, POD and DMD from a model recorded inside a CFD run")
 
 option(SONOPOD_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(SONOPOD_SANITIZE "Build under ASan and UBSan" OFF)
@@ -35,11 +36,12 @@ target_link_libraries(sonopod PRIVATE sonopod_objects)
 target_link_options(sonopod PRIVATE -Wl,--no-undefined
                     -Wl,--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
 set_target_properties(sonopod PROPERTIES SOVERSION 0)
-install(TARGETS sonopod)
+install(TARGETS sonopod EXPORT sonopod INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE)
 
 add_subdirectory(cli)
 add_subdirectory(python)
+add_subdirectory(package)
 if(SONOPOD_TESTS)
   enable_testing()
   add_subdirectory(../tests/unit unit)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.18)
+project(monopole C)
+find_package(sonopod REQUIRED)
+add_executable(monopole monopole.c)
+target_link_libraries(monopole PRIVATE sonopod::sonopod m)

@@ -1,0 +1,9 @@
+/* sonopod: record a CFD run's surface samples as a small model, and get FW-H noise, POD and DMD
+ * from it. docs/library.md is the guide; each header below documents its calls. */
+#pragma once
+
+#include "sonopod/acoustics.h"
+#include "sonopod/modal.h"
+#include "sonopod/model.h"
+#include "sonopod/recorder.h"
+#include "sonopod/shape.h"
