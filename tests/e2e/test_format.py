@@ -1,0 +1,157 @@
+"""A reader written from docs/format.md alone gets what the product gets."""
+import struct
+from pathlib import Path
+
+import numpy as np
+import zstandard
+
+from support import records
+from support.command import sonopod
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "format1"
+f4 = np.float32
+
+
+class Bytes:
+    def __init__(self, data):
+        self.data = data
+
+    def take(self, size):
+        taken, self.data = self.data[:size], self.data[size:]
+        return taken
+
+    def count(self):
+        byte = self.take(1)[0]
+        return byte if byte < 128 else byte - 128 + 128 * self.count()
+
+    def block(self):
+        return Bytes(self.take(self.count()))
+
+    def packed(self, dtype):
+        planes = np.frombuffer(zstandard.decompress(self.block().data), "u1")
+        return planes.reshape(np.dtype(dtype).itemsize, -1).T.copy().view(dtype).ravel()
+
+
+def symbol_starts(context):
+    def student(x):
+        return x * (x * x + 6) / (x * x + 4) ** 1.5
+
+    mean = (1.125 + 0.25 * (context % 4)) * 2.0 ** (1 if context > 31 else context // 4 - 6)
+    low, high = 0, 2 * mean + 1
+    for _ in range(16):
+        middle = (low + high) / 2
+        short = np.sum(1 - student((np.arange(32) + 0.5) / middle)) < mean
+        low, high = (middle, high) if short else (low, middle)
+    edge, scale, s = *((0.125, mean) if context > 31 else (0.5, low)), np.arange(1, 24)
+    return [0, *(s + (32744 * student((s - edge) / scale)).astype(int)).tolist(), 2**15]
+
+
+TABLES = [symbol_starts(context) for context in range(36)]
+
+
+class Values:
+    def __init__(self, source):
+        self.words, self.raw = source.block(), int.from_bytes(source.block().data, "little")
+        self.states = list(struct.unpack("<II", self.words.take(8)))
+
+    def bits(self, count):
+        self.raw, value = divmod(self.raw, 1 << count)
+        return value
+
+    def value(self, expected):
+        level = min((int(expected.view("u4")) >> 21) - 484, 143)
+        shift, (high, slot) = max(level // 4 - 7, 0), divmod(self.states.pop(0), 2**15)
+        starts = TABLES[level - 4 * max(shift - 1, 0)]
+        symbol = int(np.searchsorted(starts, slot, "right")) - 1
+        state = (starts[symbol + 1] - starts[symbol]) * high + slot - starts[symbol]
+        if state < 2**16:
+            state = state << 16 | int.from_bytes(self.words.take(2), "little")
+        self.states.append(state)
+        if symbol == 23:
+            width = self.bits(5)
+            symbol += 2**width - 1 + self.bits(width)
+        size = (symbol << shift) + self.bits(shift)
+        return -size if size and self.bits(1) else size
+
+    def rows(self, lengths, columns):
+        values, above = np.zeros((len(lengths), columns), int), np.zeros(columns + 2, f4)
+        for number, (row, length) in enumerate(zip(values, lengths)):
+            profile = (above[:-2] + above[2:]) * f4(0.125) + above[1:-1] * f4(0.75) + f4(0.125)
+            gains, sizes = [f4(1), f4(1)], np.full(columns, 2**-20, f4)
+            for i in range(min(length, columns)):
+                row[i] = self.value(gains[i] * profile[i] + f4(2**-6))
+                sizes[i] += f4(abs(row[i]))
+                gains.append(gains[-1] * f4(0.875) + sizes[i] * (f4(0.125) / profile[i]))
+            rate = f4(0.375 if number else 1)
+            above[1:-1] = above[1:-1] * (f4(1) - rate) + sizes * rate
+        return values
+
+
+def matrix(source, rows, columns):
+    result = np.zeros((rows, columns))
+    if used := source.count():
+        values = Values(source)
+        result[:used] = values.rows(16 * values.rows([used], used)[0], columns)
+        assert values.states == [2**16, 2**16]
+    return result
+
+
+def read_records(path):
+    source = Bytes(path.read_bytes()[12:])
+    while source.data:
+        *header, size = struct.unpack("<4xHHiHHqqq16x", source.take(56))
+        yield *header, Bytes(source.take(size))
+
+
+def grow(reflectors, block, size):
+    kept, added = block.count(), block.count()
+    del reflectors[kept:]
+    for j, v in enumerate(matrix(block, added, size), kept):
+        v[:j] = 0
+        v[j] += np.linalg.norm(v) * (-1 if v[j] < 0 else 1)
+        reflectors.append(v / np.linalg.norm(v))
+
+
+def window(payload, reflectors, size, bins):
+    payload.take(8)
+    levels = payload.count() - 1920 + matrix(payload, 1, bins).cumsum()
+    block = payload.block()
+    rank, rows = block.count(), matrix(block, size, bins) * 2 ** (levels / 16)
+    for v in reflectors[:rank][::-1]:
+        rows -= 2 * np.outer(v, v @ rows)
+    n = np.arange(bins) + 0.5
+    return (rows @ np.cos(np.pi * np.outer(n, n) / bins))[:, ::-1] * np.sqrt(2 / bins)
+
+
+def unfold(series, first, radius):
+    j = np.arange(radius)
+    below = ((1 - ((j + 1) / (radius + 0.5)) ** 2) ** 3)[::-1].cumsum()[::-1]
+    s = np.sqrt(below / (2 * below[0] + 1))
+    c, u, v = np.sqrt(1 - s * s), series[:, first + j], series[:, first - 1 - j]
+    series[:, first + j], series[:, first - 1 - j] = c * u + s * v, c * v - s * u
+
+
+def test_the_fixtures_velocity(tmp_path):
+    """The fixture has one start, one zone, one tile and no polygons."""
+    found = [item for name in ("log", "tail") for item in read_records(FIXTURE / "0" / name)]
+    layout, reference = found[1][-1], found[2][-1]
+    layout.take(32), layout.count(), layout.block(), layout.take(8 * 28)
+    faces, *_ = [layout.count() for _ in range(4)]
+    layout.take(72), layout.block(), layout.packed("i4")
+    areas = np.linalg.norm(layout.packed(f4).reshape(6, faces)[3:], axis=0)
+    reference.take(8), reference.packed(f4)
+
+    reflectors, series = [], np.empty((3 * faces, 0))
+    for kind, stream, samples, left, _, first, _, payload in found:
+        if (kind, stream) == (4, 1):
+            grow(reflectors, payload.block(), 3 * faces)
+        elif (kind, stream) == (5, 1):
+            folded = window(payload, reflectors, 3 * faces, samples + samples % 2)
+            series = np.hstack([series, folded[:, :samples]])
+            if left:
+                unfold(series, first, left)
+    U = series.T / np.repeat(np.sqrt(areas / areas.mean()), 3) + reference.packed(f4)
+
+    sonopod("reconstruct", FIXTURE, "-o", tmp_path / "back.h5")
+    want = records.Record.load(tmp_path / "back.h5").U
+    assert np.abs(U.reshape(want.shape) - want).max() < 1e-5 * np.abs(want).max()
