@@ -173,11 +173,11 @@ sonopod_status write_vtk(const char *path, int indexed, const frame_set *set)
                               .xyz = surface->point_xyz,
                               .offsets = surface->face_offsets,
                               .vertices = surface->face_vertices};
-    series.placed = calloc((size_t)series.points, sizeof(double[3]));
+    series.placed = calloc((size_t)series.points + 1, sizeof(double[3]));
     int ready = counting && series.placed;
     for (int i = 0; i < array_count(set); i++) {
         series.values[i] = calloc((size_t)(frames_at_once(set) * set->array[i].components),
-                                  faces * sizeof(double));
+                                  (faces + 1) * sizeof(double));
         ready &= series.values[i] != NULL;
     }
     const sonopod_status status = ready ? write_files(&series, path, indexed)
