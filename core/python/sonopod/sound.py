@@ -3,7 +3,7 @@ import os
 import weakref
 from ctypes import byref, c_double, c_int64
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
