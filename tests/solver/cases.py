@@ -6,8 +6,8 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
+from time import sleep
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
@@ -144,8 +144,8 @@ class Case:
             self.command(), cwd=self.path, env=ENVIRONMENT, stdout=subprocess.DEVNULL
         )
         while len(self.times()) <= written and solver.poll() is None:
-            time.sleep(0.001)
-        time.sleep(delay)
+            sleep(0.001)
+        sleep(delay)
         for pid in descendants(solver.pid) + [solver.pid]:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
