@@ -56,9 +56,9 @@ def record(folder, faces, samples):
             recorder.push(n * STEP, p, U)
             seconds += time.process_time() - start
         memory = peak_megabytes() - before
-    errors = []
-    for first in 0, samples - 40:
-        model = sonopod.Model(folder, start=first * STEP, end=(first + 39) * STEP)
+    errors, count = [], min(samples // 2, 10_000, 20_000_000 // faces)
+    for first in 0, samples - count:
+        model = sonopod.Model(folder, start=first * STEP, end=(first + count - 1) * STEP)
         exact = np.array([sample(amplitudes, omega, t)[:, 0] for t in model.time])
         errors.append(np.linalg.norm(model.reconstruct("p") - exact) / np.linalg.norm(exact))
     report = subprocess.run(["sonopod", "check", folder], capture_output=True, text=True).stdout

@@ -2,28 +2,40 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/base.h"
 
-enum { ALIGNMENT = 64 };
+/* Large blocks come from the system and go straight back. Left to malloc, they would fragment the
+ * solver's heap, which then never shrinks. */
+enum { ALIGNMENT = 64, LARGE = 8 << 20 };
 
 struct pool_block {
     struct pool_block *next;
+    size_t size;
 };
+
+/* Zeroed, and untouched until it is used. */
+static struct pool_block *new_block(size_t size)
+{
+    if (size < LARGE)
+        return calloc(1, size);
+    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return mapped == MAP_FAILED ? NULL : mapped;
+}
 
 void *pool_alloc(pool *memory, int64_t count, size_t size)
 {
-    /* calloc leaves large blocks unmapped until they are used, which aligned_alloc would not. */
     const size_t head = sizeof(struct pool_block), extra = head + ALIGNMENT;
     size_t bytes = 0;
     struct pool_block *block = NULL;
     if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes) && bytes < PTRDIFF_MAX - extra)
-        block = calloc(1, bytes + extra);
+        block = new_block(bytes + extra);
     if (!block) {
         memory->failed = 1;
         return NULL;
     }
-    block->next = memory->blocks;
+    *block = (struct pool_block){memory->blocks, bytes + extra};
     memory->blocks = block;
     char *start = (char *)block + head;
     return start + ALIGNMENT - (uintptr_t)start % ALIGNMENT;
@@ -60,7 +72,10 @@ void pool_free(pool *memory)
     *memory = (pool){0};
     while (block) {
         struct pool_block *next = block->next;
-        free(block);
+        if (block->size < LARGE)
+            free(block);
+        else
+            munmap(block, block->size);
         block = next;
     }
 }

@@ -9,8 +9,12 @@
 #include "model/decoder.h"
 #include "recorder/recorder.h"
 
-/* Of the finest step in use. Ten restarts within one window then add a tenth to its error. */
-#define REFINEMENT 0.125
+/* Steps, as shares of the finest in use. The buffers' errors add up over the restarts within one
+ * window; the acoustic steps are mostly far coarser than their finest. The resampler's errors pass.
+ */
+#define FIELD_REFINEMENT 0.125
+#define ACOUSTIC_REFINEMENT 0.33
+#define FILTER_REFINEMENT 0.7
 
 /* Stored as it is: a checkpoint serves only the version that wrote it. */
 typedef struct {
@@ -51,7 +55,8 @@ static void copy_filter_rows(const sonopod_recorder *self, int id, float *const 
 static sonopod_status put_stream(sonopod_recorder *self, int id, bytes *out)
 {
     stream *owner = &self->streams[id];
-    const double step = REFINEMENT * self->saved.finest[id];
+    const double finest = self->saved.finest[id];
+    const double step = finest * (id == ACOUSTIC ? ACOUSTIC_REFINEMENT : FIELD_REFINEMENT);
     if (owner->filled > 0)
         TRY(put_window(owner, owner->buffer, stream_rest(owner), step, out));
     pool memory = {0};
@@ -61,8 +66,8 @@ static sonopod_status put_stream(sonopod_recorder *self, int id, bytes *out)
     sonopod_status status = team_agree(self->ranks, pool_status(&memory));
     if (!status) {
         copy_filter_rows(self, id, filter, count, rows, 0);
-        status =
-            put_window(owner, rows, (window){owner->first + owner->filled, count, 0, 0}, step, out);
+        status = put_window(owner, rows, (window){owner->first + owner->filled, count, 0, 0},
+                            finest * FILTER_REFINEMENT, out);
     }
     pool_free(&memory);
     return status;

@@ -245,11 +245,15 @@ static sonopod_status code_tile(void *context, int64_t tile, int thread)
     return bytes_status(&self->coded[tile]);
 }
 
-static sonopod_status gather_tiles(const frame *self, const bytes *tiles, bytes *out)
+/* Frees the tiles' bytes as it goes. A single process needs no second copy of them. */
+static sonopod_status gather_tiles(const frame *self, bytes *tiles, bytes *out)
 {
+    const int alone = team_size(self->owner->ranks) == 1;
     bytes mine = {0};
-    for (int64_t t = 0; t < self->owner->share.count; t++)
-        put_block(&mine, tiles[t].data, tiles[t].size);
+    for (int64_t t = 0; t < self->owner->share.count; t++) {
+        put_block(alone ? out : &mine, tiles[t].data, tiles[t].size);
+        bytes_free(&tiles[t]);
+    }
     const sonopod_status status = team_gather(self->owner->ranks, &mine, out);
     bytes_free(&mine);
     return status;

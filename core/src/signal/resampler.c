@@ -30,6 +30,7 @@ struct resampler {
         int64_t filtering;              /* 0 while the input passes untouched */
         int64_t first_input, intervals; /* the filter has covered this input to input `intervals` */
         int64_t base;                   /* the mid in row 0 */
+        int64_t reached;                /* the first mid that no input has reached */
         int64_t open;                   /* the first mid that later inputs can still reach */
         int64_t started;                /* the mids at the record's start have been completed */
     } at;
@@ -67,6 +68,12 @@ static sonopod_status allocate(const resampler *like, int64_t rows, resampler **
     return status;
 }
 
+/* The mids from this one up to `reached` still matter. */
+static int64_t oldest_mid(const struct progress *at)
+{
+    return min64(2 * at->outputs - LONG_HALF, at->open);
+}
+
 /* The inputs that passed untouched give the filter its history. */
 static void start_filtering(struct progress *at)
 {
@@ -74,7 +81,8 @@ static void start_filtering(struct progress *at)
     at->intervals = at->first_input = max64(0, at->inputs - RAW_ROWS);
 
     at->open = 2 * at->first_input - SHORT_HALF;
-    at->base = min64(2 * at->outputs - LONG_HALF, at->open);
+    at->reached = at->open;
+    at->base = oldest_mid(at);
 }
 
 sonopod_status resampler_create(int64_t channels, double step, int filter, team ranks,
@@ -137,8 +145,7 @@ static void make_room(resampler *self)
     struct progress *at = &self->at;
     if (at->open + OPEN_MIDS <= at->base + self->rows)
         return;
-    const int64_t base = min64(2 * at->outputs - LONG_HALF, at->open);
-    const int64_t kept = min64(at->open + 2 * SHORT_HALF, at->base + self->rows) - base;
+    const int64_t base = oldest_mid(at), kept = at->reached - base;
     const size_t row = (size_t)self->channels * sizeof(float);
     memmove(self->mids, mid_row(self, base), (size_t)kept * row);
     memset(self->mids + kept * self->channels, 0, (size_t)(self->rows - kept) * row);
@@ -206,6 +213,7 @@ static void add_weights(resampler *self, double from, double to, int64_t first_i
             self->pending[m - self->at.open][(first_input + i) % RAW_ROWS] += weights[i];
     }
     self->touched = end - self->at.open;
+    self->at.reached = end;
 }
 
 /* Covers the intervals up to input `last`. Near the record's ends the stencil shrinks on both
@@ -289,7 +297,9 @@ sonopod_status resampler_finish(const resampler *self, row_sink sink, void *cont
     TRY(allocate(self, MID_ROWS + PREDICTED, &copy));
     const size_t row = (size_t)self->channels * sizeof(float);
     memcpy(copy->raw, self->raw, RAW_ROWS * row);
-    memcpy(copy->mids, self->mids, MID_ROWS * row);
+    const int64_t oldest = oldest_mid(&self->at);
+    copy->at.base = oldest;
+    memcpy(copy->mids, mid_row(self, oldest), (size_t)(self->at.reached - oldest) * row);
     copy->rows = MID_ROWS; /* the rest is for the mids past the end */
     const sonopod_status status = finish(copy, sink, context);
     resampler_destroy(copy);
@@ -314,7 +324,7 @@ int resampler_rows(resampler *self, float *rows[MOST_STATE_ROWS])
     for (int64_t i = max64(0, at->inputs - (at->filtering ? STENCIL : RAW_ROWS)); i < at->inputs;
          i++)
         rows[count++] = self->raw + i % RAW_ROWS * self->channels;
-    for (int64_t m = 0; at->filtering && m < MID_ROWS; m++)
-        rows[count++] = self->mids + m * self->channels;
+    for (int64_t m = oldest_mid(at); at->filtering && m < at->reached; m++)
+        rows[count++] = mid_row(self, m);
     return count;
 }
