@@ -3,15 +3,14 @@
 Usage: fwh.py FOLDER [RECORD.h5]. Needs `sonopod` and `cc` on the PATH. Without a record, it
 makes a broadband one. Each figure is the best of five runs.
 """
-import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import h5py
 import numpy as np
+from measuring import measure
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -20,18 +19,7 @@ from support import records  # noqa: E402
 
 def timed(*command):
     """Wall and CPU seconds, and peak memory in MB."""
-    runs = []
-    for _ in range(5):
-        start = time.perf_counter()
-        environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
-        process = subprocess.Popen(map(str, command), env=environment, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{command} failed")
-        runs.append(
-            [time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024]
-        )
-    return np.min(runs, axis=0)
+    return np.min([measure(*command) for _ in range(5)], axis=0)
 
 
 def write_fixed(folder):
