@@ -27,7 +27,7 @@ public:
                double end) const;
 
     // FW-H of the model's latest unbroken stretch, into its folder `observers`. For one rank.
-    void write(const fileName& model) const;
+    void write(const fileName& folder) const;
 };
 
 }
