@@ -11,7 +11,7 @@ from . import _c
 from ._c import Array
 
 Window = Literal["hann", "hamming", "blackman-harris", "flat-top", "rectangular", "openfoam"]
-_WINDOWS = ("hann", "hamming", "blackman-harris", "flat-top", "rectangular", "openfoam")
+_WINDOWS = get_args(Window)
 
 
 def _settings(resolution: float | None, window: Window, overlap: float) -> Any:
