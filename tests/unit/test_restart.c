@@ -112,7 +112,8 @@ static double seconds(void)
 static void kills_lose_nothing(void **state)
 {
     const scene *field = *state;
-    const long wanted = getenv("SONOPOD_KILLS") ? strtol(getenv("SONOPOD_KILLS"), NULL, 10) : 8;
+    const char *asked = getenv("SONOPOD_KILLS");
+    const long wanted = asked ? strtol(asked, NULL, 10) : 8;
     const path model = in_scene(field, "model", 0);
     uint64_t seed = 7;
     double duration = 0;

@@ -23,7 +23,7 @@ const char *sonopod_version(void);
 
 /* Threads for later calls; 0 means one per core. The default is 1. BLAS itself always runs on
  * one thread inside the library. */
-void sonopod_set_threads(int threads);
+void sonopod_set_threads(int count);
 
 /* Long work calls `report` on the calling thread, with `done` rising from 0 to 1. NULL ends it. */
 void sonopod_set_progress(void (*report)(const char *task, double done));

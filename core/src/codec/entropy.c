@@ -182,6 +182,7 @@ EXACT_KERNEL static uint8_t *encode_symbols(writer *out)
         next -= 2 * spill;
         state >>= 16 * spill;
         states[1] = states[0];
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): each symbol has a share of the range */
         states[0] = state + state / frequency * ((1 << PRECISION) - frequency) + start;
     }
     const uint32_t last[2] = {states[0], states[1]};

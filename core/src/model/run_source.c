@@ -74,7 +74,7 @@ static sonopod_status read_rows(void *context, int64_t tile, int thread)
     const tiling *tiles = &asked->self->owner->shape.tiles;
     const int components = stream_components(asked->field),
               size = components * tile_size(tiles, tile);
-    double reference[3 * MAX_TILE_FACES];
+    double reference[3 * MAX_TILE_FACES] = {0};
     int64_t columns[3 * MAX_TILE_FACES];
     for (int i = 0; i < size; i++)
         columns[i] = tile_faces(tiles, tile)[i / components] * components + i % components;

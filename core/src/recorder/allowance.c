@@ -209,7 +209,7 @@ static void find_lulls(hearing *self, double *factors)
 
 static void allow(hearing *self, double *allowed)
 {
-    double lulls[MAX_WINDOW];
+    double lulls[MAX_WINDOW] = {0};
     find_lulls(self, lulls);
     for (int b = 0; b < self->bins; b++)
         allowed[b] = INFINITY;
@@ -267,7 +267,7 @@ sonopod_status find_allowance(const soundings *heard, const layout *shape, const
     const sonopod_status status = pool_status(&memory);
     for (int64_t left_out = -1; !status && left_out < (heard->zones > 1 ? heard->zones : 0);
          left_out++) {
-        double limits[MAX_WINDOW];
+        double limits[MAX_WINDOW] = {0};
         mix_zones(&self, heard, left_out);
         allow(&self, limits);
         for (int64_t i = 0; i < heard->zones * bins; i++)
