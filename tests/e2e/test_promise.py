@@ -134,3 +134,14 @@ def test_a_resampled_monopole_is_right_to_its_ends(tmp_path):
     time, pressures = fwh(model, observers, tmp_path / "far")
     for got, want in zip(pressures, pole.fields(observers, time)[0].T):
         assert waveform_error(got, want) < 5e-3
+
+
+def test_a_pure_tone_through_a_spinning_surface(tmp_path):
+    pole = records.Multipole(mach=(0.2, 0, 0.2))
+    motion = dict(origin=(0.01, 0, 0), omega=(60.0, -90, 200), velocity=(0, 0.3, 0))
+    model = compress(pole.record(records.sphere(rings=10), 12, 300, motion=motion), tmp_path)
+    sonopod("check", model)
+    observers = np.array([[0.7, 0.1, -0.2], [0, 0, 1.5], [-12, 9, 5]])
+    time, pressures = fwh(model, observers, tmp_path / "far")
+    for got, want in zip(pressures, pole.fields(observers, time)[0].T):
+        assert waveform_error(got, want) < 5e-3

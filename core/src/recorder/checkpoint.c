@@ -62,11 +62,12 @@ static sonopod_status put_stream(sonopod_recorder *self, int id, bytes *out)
     pool memory = {0};
     float *filter[MOST_STATE_ROWS];
     const int count = resampler_rows(self->to_uniform, filter);
-    float *rows = NEW(&memory, count * owner->channels, float);
+    const int padded = (int)fft_fast_length(count);
+    float *rows = NEW(&memory, padded * owner->channels, float);
     sonopod_status status = team_agree(self->ranks, pool_status(&memory));
     if (!status) {
         copy_filter_rows(self, id, filter, count, rows, 0);
-        status = put_window(owner, rows, (window){owner->first + owner->filled, count, 0, 0},
+        status = put_window(owner, rows, (window){owner->first + owner->filled, padded, 0, 0},
                             finest * FILTER_REFINEMENT, out);
     }
     pool_free(&memory);
@@ -270,10 +271,11 @@ static sonopod_status get_stream(sonopod_recorder *self, int id, saved_run *save
     pool memory = {0};
     float *filter[MOST_STATE_ROWS];
     const int count = resampler_rows(self->to_uniform, filter);
-    float *rows = NEW(&memory, count * owner->channels, float);
+    const int padded = (int)fft_fast_length(count);
+    float *rows = NEW(&memory, padded * owner->channels, float);
     sonopod_status status = pool_status(&memory);
     if (!status)
-        status = get_window(owner, &saved->with, index, count, rows);
+        status = get_window(owner, &saved->with, index, padded, rows);
     if (!status)
         copy_filter_rows(self, id, filter, count, rows, 1);
     pool_free(&memory);

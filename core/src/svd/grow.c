@@ -81,7 +81,7 @@ sonopod_status basis_grow(basis *self, float *rows, int columns, int32_t *added,
     const int size = self->size;
     float *directions = work + (int64_t)2 * PANEL * columns;
     float *energy = directions + (int64_t)PANEL * size;
-    for (int block = PANEL / 4; self->rank + 1 < size; block = (int)min64(2LL * block, PANEL / 2)) {
+    for (int block = PANEL / 4; self->rank + 1 < size; block = (int)min64(3LL * block, PANEL)) {
         const int first = self->rank, left = size - first;
         const int count = (int)min64(block, min64(left - 1, columns));
         const float *residual = rows + (int64_t)first * columns;
