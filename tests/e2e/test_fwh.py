@@ -40,10 +40,7 @@ def worst_error(source, observers, time, pressures, velocity=(0, 0, 0)):
 def test_waveform_is_exact_to_the_ends(tmp_path, source, kind):
     path = stored(source.record(per_period=8), tmp_path, kind)
     time, pressures = fwh(path, OBSERVERS, tmp_path)
-    assert worst_error(source, OBSERVERS[:3], time, pressures[:3]) < LIMITS[kind]
-    # At 1.4 radii a model promises its tolerance of 0.1 dB.
-    near = LIMITS[kind] if kind == "record" else 10 ** (0.1 / 20) - 1
-    assert worst_error(source, OBSERVERS[3:], time, pressures[3:]) < near
+    assert worst_error(source, OBSERVERS, time, pressures) < LIMITS[kind]
 
 
 def test_cells_are_filled_while_the_whole_surface_is_heard(tmp_path):

@@ -76,7 +76,7 @@ def test_the_structures_match_the_headers(sonopod, tmp_path):
 def test_the_example(site, tmp_path):
     example = [sys.executable, CORE / "python/examples/monopoles.py"]
     output = subprocess.check_output(example, cwd=tmp_path, env={"PYTHONPATH": site}, text=True)
-    assert float(re.search(r"error (\S+)%", output)[1]) < 1.15  # the default 0.1 dB
+    assert float(re.search(r"error (\S+)%", output)[1]) < 0.5
     assert "1130." in output and (tmp_path / "monopoles.png").stat().st_size > 50000
 
 

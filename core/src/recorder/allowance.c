@@ -94,7 +94,10 @@ static void limit_by_bands(hearing *self, double *allowed)
         const double faint =
             fmin(pow(0.25 * counts / fmax(nearby(self, &bands, mean, i), 1e-300), 2), 1e6);
         const double strict = quiet[i] * fmax(mean[i], counts) * fmin(wander, shift / width);
-        const double limit = fmax(strict, fmin(faint * strict, 3e-3 * counts / width));
+        /* Levels forgive more than a tone's waveform does: no one bin may add 0.05% to that. */
+        const double waveform = 2.5e-5 * pow(shape->tolerance, 2) * loudest * self->bins;
+        const double limit =
+            fmin(fmax(strict, fmin(faint * strict, 3e-3 * counts / width)), waveform);
         /* A coefficient's error reaches its neighbours, and the band hears past its edges. */
         const double spread = 0.75 / self->bins + resolution;
         const double low = i == 0 ? 0 : bands.edges[i] - spread;
