@@ -3,14 +3,13 @@
 Usage: modal.py FOLDER [FACES SAMPLES]. Needs `sonopod` on the PATH and 1 GB in FOLDER.
 Both run on one thread, as processes of their own; times are CPU seconds.
 """
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
+from measuring import measure
 
 MODES, STEP, C0 = 200, 1e-5, 343.0
 
@@ -48,15 +47,6 @@ def method_of_snapshots(path, result):
     np.savez(result, sigma=sigma, values=values, first_modes=(modes @ mixes)[:, :20])
 
 
-def measure(*command):
-    """CPU seconds and peak memory in MB."""
-    process = subprocess.Popen(map(str, command), env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def main(folder, faces=20000, samples=6755):
     record, model = folder / "record.h5", folder / "model"
     folder.mkdir(parents=True, exist_ok=True)
@@ -64,9 +54,9 @@ def main(folder, faces=20000, samples=6755):
     measure(sys.executable, __file__, "--record", record, faces, samples)
     measure("sonopod", "compress", record, "-o", model)
     options = model, "--rank", MODES, "--modes", 20, "--threads", 1, "-o", folder
-    runs = {name: measure("sonopod", name, *options) for name in ("pod", "dmd")}
+    runs = {name: measure("sonopod", name, *options)[1:] for name in ("pod", "dmd")}
     runs["both"] = runs["pod"][0] + runs["dmd"][0], max(runs["pod"][1], runs["dmd"][1])
-    runs["NumPy"] = measure(sys.executable, __file__, "--numpy", record, folder / "numpy.npz")
+    runs["NumPy"] = measure(sys.executable, __file__, "--numpy", record, folder / "numpy.npz")[1:]
     for name, (seconds, megabytes) in runs.items():
         print(f"{name:6} {seconds:6.1f} s {megabytes:6.0f} MB")
     print("shares {:8.3f} {:9.3f}".format(*np.divide(runs["both"], runs["NumPy"])))
