@@ -59,8 +59,9 @@ static void set_costs(acoustic_window *self, const acoustic_tuning *tuning)
             for (int64_t i = b; i < (int64_t)self->target.groups * self->target.bins;
                  i += self->target.bins) {
                 /* Nothing is gained by asking for less than the finest step gives. */
-                self->allowed[i] =
-                    fmax(self->allowed[i], pow(spread * self->target.finest[b], 2) * (double)shape->surface.faces + 1e-70);
+                self->allowed[i] = fmax(
+                    self->allowed[i],
+                    pow(spread * self->target.finest[b], 2) * (double)shape->surface.faces + 1e-70);
                 self->at_observer[i] = fmax(self->at_observer[i], self->allowed[i]);
                 self->shape[i] = sqrt(self->allowed[i]) / spread;
                 self->cost[i] = share / pow(self->shape[i], 2);

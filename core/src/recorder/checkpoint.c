@@ -31,6 +31,7 @@ static sonopod_status put_window(stream *owner, const float *rows, window span, 
 {
     frame target;
     sonopod_status status = frame_open(owner, rows, span, &target);
+    target.in_haste = span.left == 0 && span.first > 0;
     for (int64_t i = 0; !status && i < (int64_t)target.groups * target.bins; i++)
         frame_set_step(&target, i, step);
     if (!status)

@@ -130,6 +130,8 @@ static sonopod_status rotate_and_grow(const frame *self, int64_t tile, int threa
     for (int b = 0; b < bins; b++)
         inverse[b] = 1 / steps[b];
     basis_rotate(modes, 0, kept, rows, bins, scratch->work);
+    if (self->in_haste && kept > 0)
+        return SONOPOD_OK;
     scale_columns(residual, modes->size - kept, bins, inverse);
     TRY(basis_grow(modes, rows, bins, scratch->integers, scratch->work));
     scale_columns(residual, modes->size - kept, bins, steps);

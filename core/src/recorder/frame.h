@@ -11,6 +11,7 @@ typedef struct {
     int bins, groups;
     float *coefficients; /* [the stream's rows][bins]; rotated while `fitted` */
     int fitted;
+    int in_haste;          /* time matters more than bytes: only an empty basis grows */
     int *settled;          /* [tiles]: the directions kept from earlier windows */
     bytes *growth, *coded; /* [tiles] */
     tile_scratch *scratch; /* [threads] */

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { LONGEST_FADE = 24 };
+
 typedef struct {
     const frame *target;
     const sentinels *listeners;
@@ -50,6 +52,10 @@ static sonopod_status radiate_samples(void *context, int64_t tile, int thread)
     const int64_t size = owner->bases[tile].size;
     float *rows = target->scratch[thread].rows;
     float *series = job->series + 4LL * MAX_TILE_FACES * job->reach * thread;
+    const int fade = (int)min64(LONGEST_FADE, span->samples / 2);
+    float fading[LONGEST_FADE];
+    for (int j = 0; j < fade; j++)
+        fading[j] = (float)pow(sin(M_PI / 2 * (j + 0.5) / fade), 4);
     frame_decoded(target, tile, 1, rows, thread);
     to_samples(cosine_for(target->bins), rows, size, target->bins);
     memset(series, 0, (size_t)(size * job->reach) * sizeof(float));
@@ -58,6 +64,11 @@ static sonopod_status radiate_samples(void *context, int64_t tile, int thread)
         memcpy(first, rows + i * target->bins, (size_t)span->samples * sizeof(float));
         unfold_series(fold_for(span->left), first);
         unfold_series(fold_for(span->right), first + span->samples);
+        /* No observer hears the record break off, so the probes must not. */
+        for (int j = 0; span->right == 0 && j < fade; j++)
+            first[span->samples - 1 - j] *= fading[j];
+        for (int j = 0; span->left == 0 && j < fade; j++)
+            first[j] *= fading[j];
     }
     const emitter_block block = {
         size / 4, job->listeners->centres + 3 * (stream_first_channel(owner, tile) / 4), series,
