@@ -23,7 +23,7 @@ int main(void)
     sonopod_recorder *recorder = NULL;
     check(sonopod_shape_sphere((double[3]){0}, 0.2, 0.02, &sphere));
     const sonopod_surface *surface = sonopod_shape_surface(sphere);
-    check(sonopod_recorder_create("model", surface, &air, &settings, NULL, &recorder));
+    check(sonopod_recorder_create("monopole-model", surface, &air, &settings, NULL, &recorder));
 
     double *p = calloc(4 * surface->faces, sizeof *p), *U = p + surface->faces;
     for (int n = 0; p && n < 1000; n++) {
@@ -43,7 +43,7 @@ int main(void)
     sonopod_source *source = NULL;
     sonopod_sound *sound = NULL;
     sonopod_observer microphone = {"mic", .xyz = {10, 0, 0}};
-    check(sonopod_model_open("model", &model));
+    check(sonopod_model_open("monopole-model", &model));
     check(sonopod_model_source(model, -INFINITY, INFINITY, &source));
     check(sonopod_fwh(source, &(sonopod_observers){1, &microphone}, NULL, &sound));
     check(sonopod_sound_write(sound, NULL, "sound"));

@@ -43,7 +43,7 @@ def shell(script, folder, environment):
 def test_the_c_example(installed, tmp_path, build):
     prefix, environment = installed
     environment = environment | {"examples": str(prefix / "share/sonopod/examples")}
-    shell(f"{build}; ./monopole; sonopod check model", tmp_path, environment)
+    shell(f"{build}; ./monopole; sonopod check monopole-model", tmp_path, environment)
     pressure = read_table(tmp_path / "sound/pressure.csv")["mic"]
     assert pressure.std() == pytest.approx(0.1 / 2**0.5, rel=0.01)
 
