@@ -82,13 +82,12 @@ static void write_changed(int index, const uint8_t *input, size_t size)
 static void read_all(sonopod_source *source)
 {
     static double values[MOST_VALUES];
-    static float series[MOST_VALUES];
     const int64_t room = MOST_VALUES / (4 * source->surface->faces),
                   count = min64(room, source->samples);
     for (int field = 0; field < SONOPOD_FIELDS; field++)
         source->read(source, field, source->samples - count, count, values);
     if (source->emitters)
-        source->read_emitters(source, 0, count, series);
+        source->read_emitters(source, 0, count, values);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)

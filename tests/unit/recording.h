@@ -164,8 +164,11 @@ static inline double *far_field(pool *memory, const scene *self, sonopod_source 
             ears[e][c] *= 2;
     }
     float *series = NEW(memory, 4 * samples * FACES, float);
+    double *decoded = NEW(memory, 4 * samples * FACES, double);
     if (!exact)
-        assert_ok(model->read_emitters(model, 0, samples, series));
+        assert_ok(model->read_emitters(model, 0, samples, decoded));
+    for (int64_t i = 0; i < 4 * samples * FACES; i++)
+        series[i] = (float)decoded[i];
     for (int64_t n = 0; exact && n < samples; n++) {
         scene_sample(self, model->start + (double)n * model->step, NULL, FACES, p, U);
         for (int64_t i = 0; i < FACES; i++) {

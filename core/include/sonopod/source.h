@@ -49,7 +49,7 @@ struct sonopod_source {
      * in N. A moving surface gives them whole and in its own axes; a fixed one may leave out a
      * constant. */
     sonopod_status (*read_emitters)(sonopod_source *self, int64_t first, int64_t count,
-                                    float *series);
+                                    double *series);
     const double *mass_flux_offset; /* [zones], kg/s: that constant's mass flux; NULL if unknown */
     const char *no_acoustics;       /* if set, FW-H must refuse, and this is why */
 

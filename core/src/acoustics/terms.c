@@ -202,7 +202,9 @@ static sonopod_status load_block(stream *self, int64_t block)
     self->next_slab = 0;
     if (source->emitters == 0)
         return parallel_for(self->readers, read_slabs, self);
-    TRY(source->read_emitters(source, self->first, self->samples, self->series));
+    TRY(source->read_emitters(source, self->first, self->samples, self->slabs[0]));
+    for (int64_t i = 0; i < 4 * source->emitters * self->samples; i++)
+        self->series[i] = (float)self->slabs[0][i];
     spread_emitters(self);
     return SONOPOD_OK;
 }
@@ -325,6 +327,8 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     self->readers = min64(READERS, max64(thread_count(), 1));
     for (int i = 0; !source->emitters && i < self->readers; i++)
         self->slabs[i] = huge_alloc(memory, 5 * SLAB * all, sizeof(double));
+    if (source->emitters)
+        self->slabs[0] = huge_alloc(memory, 4 * all * block, sizeof(double));
     TRY(pool_status(memory));
     if (sonopod_surface_moves(surface))
         return SONOPOD_OK;

@@ -70,10 +70,13 @@ static sonopod_status radiate(proof *self)
     sonopod_source *source = self->source;
     const int64_t block = max64(16, min64(BLOCK, (1 << 24) / source->emitters));
     float *series = NEW(&self->memory, 4 * source->emitters * block, float);
+    double *precise = NEW(&self->memory, 4 * source->emitters * block, double);
     TRY(pool_status(&self->memory));
     for (int64_t first = 0; first < source->samples; first += block) {
         const int64_t count = min64(block, source->samples - first);
-        TRY(source->read_emitters(source, first, count, series));
+        TRY(source->read_emitters(source, first, count, precise));
+        for (int64_t i = 0; i < 4 * source->emitters * count; i++)
+            series[i] = (float)precise[i];
         for (int64_t from = 0, to = 0; from < source->emitters; from = to) {
             while (to < source->emitters && source->emitter_zone[to] == source->emitter_zone[from])
                 to++;

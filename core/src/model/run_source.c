@@ -23,7 +23,6 @@ typedef struct {
     sonopod_field field;
     int64_t first, count;
     double *values;
-    float *series;
 } request;
 
 static sonopod_status check_request(const model_source *self, int stream, int64_t first,
@@ -107,7 +106,7 @@ static sonopod_status read_field(sonopod_source *source, sonopod_field field, in
                                  int64_t count, double *values)
 {
     return for_each_tile(field, read_rows,
-                         (request){(model_source *)source, field, first, count, values, NULL});
+                         (request){(model_source *)source, field, first, count, values});
 }
 
 static sonopod_status read_tile_emitters(void *context, int64_t tile, int thread)
@@ -117,14 +116,23 @@ static sonopod_status read_tile_emitters(void *context, int64_t tile, int thread
     model_source *self = asked->self;
     const layout *shape = &self->owner->shape;
     const int64_t row = 4 * self->emitter_offsets[tile];
-    float *series = asked->series + row * asked->count;
+    double *series = asked->values + row * asked->count;
     tile_decoder *decoder = &self->decoders[ACOUSTIC][tile];
     if (is_whitened(shape) && !decoder->emitters) {
         TRY(whitening_factor(&self->factors[tile], shape->surface.centres,
                              tile_faces(&shape->tiles, tile), shape->range, &self->emitters[tile]));
         decoder->emitters = &self->emitters[tile];
     }
-    TRY(decode(self, ACOUSTIC, tile, asked->first, asked->count, series));
+    const int64_t size = coded_size(shape, ACOUSTIC, tile) * asked->count;
+    pool memory = {0};
+    float *rounded = NEW(&memory, size, float);
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = decode(self, ACOUSTIC, tile, asked->first, asked->count, rounded);
+    for (int64_t i = 0; !status && i < size; i++)
+        series[i] = rounded[i];
+    pool_free(&memory);
+    TRY(status);
     const float *reference = self->owner->reference[ACOUSTIC];
     for (int64_t i = 0; reference && i < coded_size(shape, ACOUSTIC, tile); i++)
         for (int64_t n = 0; n < asked->count; n++)
@@ -133,12 +141,12 @@ static sonopod_status read_tile_emitters(void *context, int64_t tile, int thread
 }
 
 static sonopod_status read_emitters(sonopod_source *source, int64_t first, int64_t count,
-                                    float *series)
+                                    double *series)
 {
     return for_each_tile(
         ACOUSTIC, read_tile_emitters,
         (request){
-            .self = (model_source *)source, .first = first, .count = count, .series = series});
+            .self = (model_source *)source, .first = first, .count = count, .values = series});
 }
 
 static void close_source(sonopod_source *source)
