@@ -93,18 +93,16 @@ static void round_geometry(const sonopod_surface *surface, const double middle[3
         }
 }
 
-static sonopod_status set_geometry(pool *memory, const float *stored, layout *self)
+/* Fills the surface's centres and areas, which are the layout's own. */
+static sonopod_status set_geometry(const float *stored, layout *self)
 {
     const int64_t faces = self->surface.faces;
-    double *centres = NEW(memory, 3 * faces, double), *areas = NEW(memory, 3 * faces, double);
-    TRY(pool_status(memory));
+    double *centres = (double *)self->surface.centres, *areas = (double *)self->surface.areas;
     for (int k = 0; k < 3; k++)
         for (int64_t i = 0; i < faces; i++) {
             centres[3 * i + k] = self->middle[k] + stored[k * faces + i];
             areas[3 * i + k] = stored[(k + 3) * faces + i];
         }
-    self->surface.centres = centres;
-    self->surface.areas = areas;
     return sonopod_surface_validate(&self->surface);
 }
 
@@ -143,16 +141,45 @@ static int64_t faces_per_tile(const layout *self)
                                                                   : MAX_TILE_FACES / 2;
 }
 
+static sonopod_status cut_surface(pool *memory, pool *scratch, layout *self)
+{
+    float *stored = NEW(scratch, 6 * self->surface.faces, float);
+    int32_t *tile_of = NEW(scratch, self->surface.faces, int32_t);
+    TRY(pool_status(scratch));
+    round_geometry(&self->surface, self->middle, stored);
+    TRY(set_geometry(stored, self));
+    TRY(tiles_bisect(&self->surface, faces_per_tile(self), tile_of));
+    return set_tiles(memory, tile_of, self);
+}
+
 sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, layout *self)
 {
     TRY(surface_copy(memory, surface, &self->surface));
-    float *stored = NEW(memory, 6 * surface->faces, float);
-    int32_t *tile_of = NEW(memory, surface->faces, int32_t);
-    TRY(pool_status(memory));
-    round_geometry(surface, self->middle, stored);
-    TRY(set_geometry(memory, stored, self));
-    TRY(tiles_bisect(&self->surface, faces_per_tile(self), tile_of));
-    return set_tiles(memory, tile_of, self);
+    pool scratch = {0};
+    const sonopod_status status = cut_surface(memory, &scratch, self);
+    pool_free(&scratch);
+    return status;
+}
+
+sonopod_status layout_take_over(pool *memory, const layout *stored, layout *self)
+{
+    const layout planned = *self;
+    const size_t faces = (size_t)stored->surface.faces;
+    const int64_t tiles = stored->tiles.count;
+    *self = *stored;
+    self->no_acoustics = planned.no_acoustics;
+    self->surface = planned.surface;
+    self->surface.motion = stored->surface.motion;
+    memcpy((double *)self->surface.centres, stored->surface.centres, faces * sizeof(double[3]));
+    memcpy((double *)self->surface.areas, stored->surface.areas, faces * sizeof(double[3]));
+    self->weights = memcpy(planned.weights, stored->weights, faces * sizeof(float));
+    self->tiles.faces = memcpy(planned.tiles.faces, stored->tiles.faces, faces * sizeof(int64_t));
+    self->tiles.offsets = pool_copy(memory, stored->tiles.offsets, tiles + 1, sizeof(int64_t));
+    self->emitters = pool_copy(memory, stored->emitters, tiles, sizeof(whitening));
+    for (whitening *tile = self->emitters; tile && tile < self->emitters + tiles; tile++)
+        if (tile->pivots)
+            tile->pivots = pool_copy(memory, tile->pivots, tile->rank, 1);
+    return pool_status(memory);
 }
 
 static void put_text(bytes *out, const char *text)
@@ -206,6 +233,19 @@ static sonopod_status layout_status(const cursor *in, const pool *memory)
     return in->failed ? FAIL(SONOPOD_BAD_FILE, "its description is damaged") : SONOPOD_OK;
 }
 
+static sonopod_status get_geometry(cursor *in, pool *memory, pool *scratch, layout *self)
+{
+    sonopod_surface *surface = &self->surface;
+    const float *stored = get_packed(in, scratch, 6 * surface->faces, sizeof(float));
+    const int32_t *tile_of = get_packed(in, scratch, surface->faces, sizeof(int32_t));
+    TRY(layout_status(in, scratch));
+    surface->centres = NEW(memory, 3 * surface->faces, double);
+    surface->areas = NEW(memory, 3 * surface->faces, double);
+    TRY(pool_status(memory));
+    TRY(set_geometry(stored, self));
+    return set_tiles(memory, tile_of, self);
+}
+
 static sonopod_status get_surface(cursor *in, pool *memory, layout *self)
 {
     sonopod_surface *surface = &self->surface;
@@ -227,11 +267,11 @@ static sonopod_status get_surface(cursor *in, pool *memory, layout *self)
         in->failed |= vertices < 0 || vertices > 16LL * SONOPOD_MAX_FACES;
         surface->face_vertices = get_packed(in, memory, in->failed ? 0 : vertices, sizeof(int64_t));
     }
-    const float *stored = get_packed(in, memory, 6 * surface->faces, sizeof(float));
-    const int32_t *tile_of = get_packed(in, memory, surface->faces, sizeof(int32_t));
     TRY(layout_status(in, memory));
-    TRY(set_geometry(memory, stored, self));
-    return set_tiles(memory, tile_of, self);
+    pool scratch = {0};
+    const sonopod_status status = get_geometry(in, memory, &scratch, self);
+    pool_free(&scratch);
+    return status;
 }
 
 void put_layout(bytes *out, const layout *self)

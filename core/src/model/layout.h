@@ -67,6 +67,10 @@ int64_t sound_reach(const layout *shape);
  * `surface`, and `range`. */
 sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, layout *self);
 
+/* Makes `self` equal to `stored`, which has the same faces, zones and streams. It keeps its zones'
+ * names and its polygons, and reuses the arrays from layout_set_surface. */
+sonopod_status layout_take_over(pool *memory, const layout *stored, layout *self);
+
 /* The layout record is this, then each tile's pivots as a block if is_whitened. */
 void put_layout(bytes *out, const layout *self);
 sonopod_status get_layout(cursor *in, pool *memory, layout *self);

@@ -22,10 +22,9 @@ typedef struct {
 typedef struct {
     pool memory;
     layout shape;
-    cursor description; /* the bytes of `shape` */
-    int64_t size;       /* of the files, as far as it uses them */
-    uint64_t root;      /* the id of its first log */
-    double origin;      /* the time of sample 0 */
+    int64_t size;  /* of the files, as far as it uses them */
+    uint64_t root; /* the id of its first log */
+    double origin; /* the time of sample 0 */
     int64_t samples;
     float *reference[STREAMS]; /* [faces in the tiles' order][components] from ambient, or NULL */
     double mass_flux[SONOPOD_MAX_ZONES]; /* kg/s, of the constants that fixed emitters leave out */

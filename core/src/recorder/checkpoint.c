@@ -24,7 +24,7 @@ typedef struct {
     int64_t history_first, heard, proved, history_capacity;
 } common_state;
 
-enum { REVISION = 1 };
+enum { REVISION = 2 };
 
 static sonopod_status put_window(stream *owner, const float *rows, window span, double step,
                                  bytes *out)
@@ -75,16 +75,25 @@ static sonopod_status put_stream(sonopod_recorder *self, int id, bytes *out)
     return status;
 }
 
+/* Not packed: that would be rank 0's work alone, and every rank would have to unpack it all. */
 static sonopod_status put_columns(const sonopod_recorder *self, int id, const void *values,
                                   int width, bytes *out)
 {
     const bytes mine = {.data = (uint8_t *)values + self->columns[id] * width,
                         .size = self->streams[id].channels * width};
-    bytes all = {0};
-    const sonopod_status status = team_gather(self->ranks, &mine, &all);
-    put_packed(out, all.data, all.size / width, width);
-    bytes_free(&all);
-    return status;
+    return team_gather(self->ranks, &mine, out);
+}
+
+static void get_columns(const sonopod_recorder *self, int id, void *values, int width, cursor *in)
+{
+    const int64_t face = (int64_t)stream_components(id) * width;
+    in->failed |= in->left < self->shape.surface.faces * face;
+    if (in->failed)
+        return;
+    memcpy((uint8_t *)values + self->columns[id] * width, in->next + self->share.first_face * face,
+           (size_t)(self->share.faces * face));
+    in->next += self->shape.surface.faces * face;
+    in->left -= self->shape.surface.faces * face;
 }
 
 static int64_t history_size(const soundings *heard)
@@ -115,8 +124,8 @@ static sonopod_status put_checkpoint(sonopod_recorder *self, bytes *out)
                sizeof(double));
     for (int s = 0; s < STREAMS; s++)
         if (has_stream(&self->shape, s)) {
-            TRY(put_columns(self, s, self->zero, sizeof(double), out));
-            TRY(put_columns(self, s, self->offset, sizeof(float), out));
+            TRY(put_columns(self, s, self->zero, sizeof *self->zero, out));
+            TRY(put_columns(self, s, self->offset, sizeof *self->offset, out));
         }
     end_record(out, begun, (record_header){.kind = RECORD_STATE});
     for (int s = 0; s < STREAMS; s++)
@@ -146,7 +155,7 @@ typedef struct {
     pool memory;
     start_list starts;
     log_file file;
-    run before, with; /* the record up to the checkpoint: without it, and with it */
+    run with; /* the record up to the checkpoint, with its entries last */
     common_state common;
     cursor state; /* what follows `common` */
 } saved_run;
@@ -158,6 +167,25 @@ static sonopod_status checkpoint_status(const cursor *in)
                : SONOPOD_OK;
 }
 
+/* How many entries come before the checkpoint's own. */
+static int64_t logged(const saved_run *saved, const entry_list *list)
+{
+    int64_t count = list->count;
+    while (count > 0 &&
+           (uintptr_t)list->items[count - 1].source.payload - (uintptr_t)saved->file.data <=
+               (uintptr_t)saved->file.size)
+        count--;
+    return count;
+}
+
+static sonopod_status open_entries(run *with, const entry_list *list, int64_t first)
+{
+    sonopod_status status = SONOPOD_OK;
+    for (int64_t i = first; !status && i < list->count; i++)
+        status = entry_open(with, &list->items[i]);
+    return status == SONOPOD_BAD_FILE ? checkpoint_status(&(cursor){.failed = 1}) : status;
+}
+
 static sonopod_status open_saved(const char *folder, const char *path, saved_run *saved)
 {
     TRY(log_map(path, &saved->file));
@@ -165,7 +193,6 @@ static sonopod_status open_saved(const char *folder, const char *path, saved_run
     const solver_start *parent = start_with_id(&saved->starts, saved->file.start.parent);
     if (!parent)
         return FAIL(SONOPOD_BAD_FILE, "the record that it belongs to is not in %s", folder);
-    TRY(run_join(&saved->starts, parent, saved->file.start.parent_size, NULL, &saved->before));
     TRY(run_join(&saved->starts, parent, saved->file.start.parent_size, &saved->file,
                  &saved->with));
     record found = {0};
@@ -181,13 +208,12 @@ static sonopod_status open_saved(const char *folder, const char *path, saved_run
     for (int s = 0; s < STREAMS; s++) {
         const int64_t hop = saved->common.hops[s], filled = saved->common.filled[s];
         common.failed |= hop < 2 || hop > MAX_WINDOW / 2 || filled < 0 || 2 * filled >= 3 * hop;
-        for (int64_t i = 0; !common.failed && i < saved->with.bases[s].count; i++)
-            common.failed = record_payload(&saved->with.bases[s].items[i].source).failed;
-        for (int64_t i = saved->before.windows[s].count;
-             !common.failed && i < saved->with.windows[s].count; i++)
-            common.failed = record_payload(&saved->with.windows[s].items[i].source).failed;
+        TRY(checkpoint_status(&common));
+        const entry_list *windows = &saved->with.windows[s];
+        TRY(open_entries(&saved->with, &saved->with.bases[s], 0));
+        TRY(open_entries(&saved->with, windows, logged(saved, windows)));
     }
-    return checkpoint_status(&common);
+    return SONOPOD_OK;
 }
 
 static int differ(const double *a, const double *b, int64_t count, double tolerance)
@@ -247,26 +273,21 @@ static sonopod_status get_window(const stream *owner, run *with, int64_t index, 
 static sonopod_status get_stream(sonopod_recorder *self, int id, saved_run *saved)
 {
     stream *owner = &self->streams[id];
-    const int64_t total = self->shape.surface.faces * stream_components(id);
-    const int64_t mine = self->share.first_face * stream_components(id);
-    const double *zero = get_packed(&saved->state, &saved->memory, total, sizeof(double));
-    const float *offset = get_packed(&saved->state, &saved->memory, total, sizeof(float));
+    get_columns(self, id, self->zero, sizeof *self->zero, &saved->state);
+    get_columns(self, id, self->offset, sizeof *self->offset, &saved->state);
     TRY(checkpoint_status(&saved->state));
-    memcpy(self->zero + self->columns[id], zero + mine, (size_t)owner->channels * sizeof(double));
-    memcpy(self->offset + self->columns[id], offset + mine,
-           (size_t)owner->channels * sizeof(float));
 
     owner->first = saved->common.first[id];
     owner->filled = saved->common.filled[id];
-    owner->basis_records = saved->before.bases[id].count;
+    owner->basis_records = logged(saved, &saved->with.bases[id]);
     for (int64_t t = 0; t < owner->share.count; t++) {
         basis_reader reader = {0};
         const sonopod_status status =
-            basis_replay(&saved->before, id, owner->share.first + t, owner->basis_records, &reader);
+            basis_replay(&saved->with, id, owner->share.first + t, owner->basis_records, &reader);
         owner->bases[t] = reader.modes;
         TRY(status);
     }
-    int64_t index = saved->before.windows[id].count;
+    int64_t index = logged(saved, &saved->with.windows[id]);
     if (owner->filled > 0)
         TRY(get_window(owner, &saved->with, index++, owner->filled, owner->buffer));
     pool memory = {0};
@@ -308,15 +329,14 @@ static sonopod_status get_state(sonopod_recorder *self, saved_run *saved)
 static sonopod_status continue_run(sonopod_recorder *self, const sonopod_surface *surface,
                                    const sonopod_settings *settings, saved_run *saved)
 {
-    TRY(team_agree(self->ranks,
-                   get_layout(&saved->before.description, &self->memory, &self->shape)));
+    TRY(team_agree(self->ranks, layout_take_over(&self->memory, &saved->with.shape, &self->shape)));
     TRY(set_up(self, surface, settings, saved->common.hops));
     TRY(team_agree(self->ranks, get_state(self, saved)));
-    self->listeners.origin = saved->before.origin;
+    self->listeners.origin = saved->with.origin;
     self->settled_from =
-        (int64_t)((self->state.totals.time - saved->before.origin) / self->shape.step) +
+        (int64_t)((self->state.totals.time - saved->with.origin) / self->shape.step) +
         MOST_HELD_BACK / 2;
-    self->files.other_size = saved->before.size;
+    self->files.other_size = saved->with.size - saved->file.size;
     self->files.start = (start_record){.parent = saved->file.start.parent,
                                        .parent_size = saved->file.start.parent_size,
                                        .time = self->state.totals.time};
@@ -335,8 +355,7 @@ sonopod_status resume(sonopod_recorder *self, const sonopod_surface *surface,
     saved_run saved = {0};
     sonopod_status status =
         team_agree(self->ranks, open_saved(self->files.folder, settings->resume, &saved));
-    const char *obstacle =
-        status ? sonopod_error() : change_from(&saved.before.shape, &self->shape);
+    const char *obstacle = status ? sonopod_error() : change_from(&saved.with.shape, &self->shape);
     if (status == SONOPOD_BAD_FILE || (!status && obstacle)) {
         self->notice = pool_format(
             &self->memory,
@@ -346,7 +365,6 @@ sonopod_status resume(sonopod_recorder *self, const sonopod_surface *surface,
     } else if (!status) {
         status = continue_run(self, surface, settings, &saved);
     }
-    pool_free(&saved.before.memory);
     pool_free(&saved.with.memory);
     log_unmap(&saved.file);
     starts_close(&saved.starts);

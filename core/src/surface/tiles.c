@@ -1,19 +1,39 @@
 #include "surface/tiles.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct {
     double key;
     int64_t face;
 } keyed_face;
 
-static int by_key(const void *left, const void *right)
+static int is_before(keyed_face a, keyed_face b)
 {
-    const keyed_face *a = left, *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->face > b->face) - (a->face < b->face);
+    return a.key < b.key || (a.key == b.key && a.face < b.face);
+}
+
+/* Hoare's selection: brings the `split` faces that come first to the front, in any order. */
+static void select_front(keyed_face *faces, int64_t count, int64_t split)
+{
+    uint64_t dice = 1;
+    for (int64_t low = 0, high = count - 1; low < high;) {
+        dice = dice * 6364136223846793005U + 1442695040888963407U;
+        const keyed_face pivot = faces[low + (int64_t)(dice >> 33) % (high - low + 1)];
+        int64_t i = low, j = high;
+        while (i <= j) {
+            while (is_before(faces[i], pivot))
+                i++;
+            while (is_before(pivot, faces[j]))
+                j--;
+            if (i <= j) {
+                const keyed_face moved = faces[i];
+                faces[i++] = faces[j];
+                faces[j--] = moved;
+            }
+        }
+        low = j < split ? i : low;
+        high = split < i ? j : high;
+    }
 }
 
 static int longest_axis(const double *centres, const keyed_face *faces, int64_t count)
@@ -47,8 +67,8 @@ static void bisect(const double *centres, keyed_face *faces, int64_t count, int6
     const int axis = longest_axis(centres, faces, count);
     for (int64_t i = 0; i < count; i++)
         faces[i].key = centres[3 * faces[i].face + axis];
-    qsort(faces, (size_t)count, sizeof *faces, by_key);
     const int64_t half = tiles / 2, split = count * half / tiles;
+    select_front(faces, count, split);
     bisect(centres, faces, split, first_tile, half, tile_of);
     bisect(centres, faces + split, count - split, first_tile + half, tiles - half, tile_of);
 }
