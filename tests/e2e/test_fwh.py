@@ -64,6 +64,17 @@ def test_broadband_agrees_with_the_reference_for_any_weights(tmp_path, mach):
     assert errors.band < 0.005 and errors.residual < -60
 
 
+@pytest.mark.parametrize("levels", [(1, 0.01), (0.01, 1)], ids=["drop", "jump"])
+def test_a_loud_wake_leaves_the_quiet_part_of_a_record_exact(tmp_path, levels):
+    """The record is longer than one block, and its level changes by 40 dB."""
+    record = records.broadband(samples=2000, spacing=0.05)
+    change = scipy.special.expit((np.arange(2000) - 900) / 4)
+    record = record.scaled(np.interp(change, (0, 1), levels))
+    observers = record.observers(radii=(3, 30), each=1)
+    errors = against_record(record, observers, *fwh(stored(record, tmp_path), observers, tmp_path))
+    assert errors.quarter < 0.05
+
+
 def test_zones_parts_and_threads_add_up(tmp_path):
     record = records.broadband(samples=300, spacing=0.04)
     record.zone_names = ["wall", "../top", "bottom"]

@@ -57,7 +57,7 @@ static sonopod_status load_signal(const transform *self, const double *signal, i
         float line[FITTED + PAD];
         for (int64_t i = 0; i < fitted; i++)
             line[i] = (float)last[outward * (i + 1 - fitted)];
-        const sample_view known = {line, fitted, 1, 1, 1};
+        const sample_view known = {line, fitted, 1, 1, 1, 0};
         predictor weights;
         TRY(predictor_fit(&known, &weights));
         predictor_extend(&weights, &known, 0, PAD);

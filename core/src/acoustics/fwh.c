@@ -154,6 +154,11 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
     const sonopod_status status = visit_terms(source, settings, radiate_block, &self);
     report_progress("FW-H", 1);
     TRY(status);
+    for (int64_t o = 0; terms_are_differenced(source->surface, settings) && o < sound->observers;
+         o++) {
+        running_sum(sound->signals[o].pressure, sound->signals[o].samples);
+        running_sum(sound->signals[o].thickness, sound->signals[o].samples);
+    }
     finish_flux(source, settings, &self.flux, sound);
     return settings->humidity > 0 ? absorb(source, settings, sound) : SONOPOD_OK;
 }

@@ -5,24 +5,25 @@
 
 enum { STRETCH = 512 };
 
-VECTOR_KERNEL static void add_stretch(const emitter_block *emitters, int64_t first, int64_t count,
+VECTOR_KERNEL static void add_stretch(const term_block *block, int64_t first, int64_t count,
                                       flux_sums *sums)
 {
+    const emitter_block *emitters = &block->block;
     double total[STRETCH] = {0};
     for (int64_t e = 0; e < emitters->count; e++)
         for (int64_t i = 0; i < count; i++)
             total[i] += emitters->series[4 * e * emitters->stride + first + i];
     for (int64_t i = 0; i < count; i++) {
-        sums->sum += total[i];
-        sums->squares += total[i] * total[i];
+        sums->latest = total[i] + (block->differenced ? sums->latest : 0);
+        sums->sum += sums->latest;
+        sums->squares += sums->latest * sums->latest;
     }
 }
 
 void add_flux(const term_block *block, flux_sums *sums)
 {
     for (int64_t i = 0; i < block->own_samples; i += STRETCH)
-        add_stretch(&block->block, block->own_first + i, min64(STRETCH, block->own_samples - i),
-                    sums);
+        add_stretch(block, block->own_first + i, min64(STRETCH, block->own_samples - i), sums);
     sums->offset = 0;
     for (int64_t e = 0; e < block->block.count; e++)
         sums->offset += block->offset[4 * e];

@@ -5,7 +5,7 @@
 
 /* Over the samples, of the emitters' total mass term and of its square. Start from {0}. */
 typedef struct {
-    double sum, squares, offset;
+    double sum, squares, offset, latest;
 } flux_sums;
 
 void add_flux(const term_block *block, flux_sums *sums);

@@ -64,6 +64,10 @@ static sonopod_status map_faces(sonopod_source *fields, const sonopod_fwh_settin
                 whole->pressure[i] = window * (whole->pressure[i] - mean / weight);
         }
     }
+    /* Summation by parts moves the running sum from each face's signal to the whole one. */
+    if (terms_are_differenced(fields->surface, settings))
+        for (int64_t i = whole->samples - 2; i >= 0; i--)
+            whole->pressure[i] += whole->pressure[i + 1];
     const int64_t faces = fields->surface->faces;
     memset(shares, 0, (size_t)faces * sizeof *shares);
     mapping self = {fields, settings, whole, .shares = shares};

@@ -28,9 +28,11 @@ typedef struct {
     int64_t *index;
     double *xyz, *weight;
     double *offset; /* [count][4], taken off the terms before they are rounded */
-    float *series;  /* [count][4][stride]; a block's own samples begin at `pad` */
+    double *last;   /* [count][4], the latest terms of the emitters */
+    int differenced;
+    float *series; /* [count][4][stride]; a block's own samples begin at `pad` */
 
-    double *slabs[READERS]; /* p, U and rho: [5][SLAB faces] */
+    double *slabs[READERS]; /* p, U and rho: [5][(SLAB + 1) faces]; or the emitters' block */
 
     int64_t first, samples, next_slab;
     predictor fitted;
@@ -42,6 +44,26 @@ typedef struct {
     sonopod_medium medium;
     double velocity[3], rotation[3][3];
 } frame;
+
+int terms_are_differenced(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
+{
+    return !sonopod_surface_moves(surface) && !observers_pass(surface, settings);
+}
+
+VECTOR_KERNEL void take_changes(const double *values, int64_t count, double weight, double *last,
+                                float *changes)
+{
+    changes[0] = (float)(weight * values[0] - *last);
+    for (int64_t i = 1; i < count; i++)
+        changes[i] = (float)(weight * (values[i] - values[i - 1]));
+    *last = weight * values[count - 1];
+}
+
+void running_sum(double *values, int64_t count)
+{
+    for (int64_t i = 1; i < count; i++)
+        values[i] += values[i - 1];
+}
 
 static void into_own_axes(const frame *at, const double *fixed, double own[3])
 {
@@ -68,7 +90,7 @@ static int is_read(const sonopod_source *source, sonopod_field field)
 static double *slab_field(const stream *self, double *slab, sonopod_field field)
 {
     static const int64_t before[SONOPOD_FIELDS] = {[SONOPOD_U] = 2, [SONOPOD_RHO] = 1};
-    return slab + before[field] * SLAB * self->source->surface->faces;
+    return slab + before[field] * (SLAB + 1) * self->source->surface->faces;
 }
 
 static sonopod_status read_slab(const stream *self, double *slab, int64_t first, int64_t count)
@@ -82,7 +104,7 @@ static sonopod_status read_slab(const stream *self, double *slab, int64_t first,
 
 /* The weighted terms of one face in a slab. */
 INLINE void slab_terms(const stream *self, double *slab, const frame *frames, int moves, int64_t e,
-                       int64_t count, double terms[4][SLAB])
+                       int64_t count, double terms[4][SLAB + 1])
 {
     const sonopod_surface *surface = self->source->surface;
     const sonopod_medium *medium = &self->source->medium;
@@ -115,10 +137,10 @@ INLINE void slab_terms(const stream *self, double *slab, const frame *frames, in
 }
 
 static sonopod_status refuse_face(const stream *self, int64_t e, int64_t first,
-                                  double terms[4][SLAB])
+                                  double terms[4][SLAB + 1])
 {
     int i = 0;
-    while (i < SLAB - 1 &&
+    while (i < SLAB &&
            fabs(terms[0][i]) + fabs(terms[1][i]) + fabs(terms[2][i]) + fabs(terms[3][i]) <
                LARGEST_TERM)
         i++;
@@ -127,32 +149,33 @@ static sonopod_status refuse_face(const stream *self, int64_t e, int64_t first,
                 self->source->start + (double)(self->first + first + i) * self->source->step);
 }
 
-/* A short slab spills into the padding behind the block. */
+/* The slab begins with `extra` samples, 0 or 1, from before its own. A short one spills into the
+ * padding behind the block. */
 VECTOR_KERNEL static sonopod_status convert_slab(const stream *self, double *slab, int64_t first,
-                                                 int64_t count)
+                                                 int64_t count, int extra)
 {
     const int moves = sonopod_surface_moves(self->source->surface);
-    frame frames[SLAB];
-    for (int64_t i = 0; i < count; i++)
+    frame frames[SLAB + 1];
+    for (int64_t i = 0; moves && i < count; i++)
         frames[i] = frame_at(self->source, self->first + first + i);
-    double terms[4][SLAB] = {{0}};
+    double terms[4][SLAB + 1] = {{0}};
     for (int64_t e = 0; e < self->count; e++) {
         if (moves)
             slab_terms(self, slab, frames, 1, e, count, terms);
         else
-            slab_terms(self, slab, frames, 0, e, count, terms);
+            slab_terms(self, slab, frames, 0, e, extra + count, terms);
         int64_t sound = 0;
         for (int k = 0; k < 4; k++) {
             float *to = self->series + (4 * e + k) * self->stride + self->pad + first;
             const double offset = self->offset[4 * e + k];
 #pragma omp simd reduction(+ : sound)
             for (int i = 0; i < SLAB; i++) {
-                to[i] = (float)(terms[k][i] - offset);
-                sound += fabs(terms[k][i]) < LARGEST_TERM;
+                to[i] = (float)(terms[k][i + extra] - (extra ? terms[k][i] : offset));
+                sound += fabs(terms[k][i + extra]) < LARGEST_TERM;
             }
         }
         if (sound < 4 * SLAB)
-            return refuse_face(self, e, first, terms);
+            return refuse_face(self, e, first - extra, terms);
     }
     return SONOPOD_OK;
 }
@@ -161,6 +184,7 @@ static sonopod_status read_slabs(void *context, int64_t reader, int thread)
 {
     (void)thread;
     stream *self = context;
+    const int extra = self->differenced;
     for (;;) {
         sonopod_status status = SONOPOD_OK;
         int64_t first = 0, count = 0;
@@ -169,52 +193,53 @@ static sonopod_status read_slabs(void *context, int64_t reader, int thread)
             first = SLAB * self->next_slab++;
             count = min64(SLAB, self->samples - first);
             if (count > 0)
-                status = read_slab(self, self->slabs[reader], self->first + first, count);
+                status = read_slab(self, self->slabs[reader], self->first + first - extra,
+                                   extra + count);
         }
         if (status || count <= 0)
             return status;
-        TRY(convert_slab(self, self->slabs[reader], first, count));
+        TRY(convert_slab(self, self->slabs[reader], first, count, extra));
     }
 }
 
-/* The emitters arrive back to back in `series`, and are weighted and moved apart in place. */
-VECTOR_KERNEL static void spread_emitters(const stream *self)
+static sonopod_status convert_emitters(void *context, int64_t chunk, int thread)
 {
-    const int64_t samples = self->samples;
-    for (int64_t e = 0; e < self->count; e++)
-        if (self->index[e] != e)
-            memcpy(self->series + 4 * e * samples, self->series + 4 * self->index[e] * samples,
-                   4 * (size_t)samples * sizeof(float));
-    for (int64_t c = 4 * self->count - 1; c >= 0; c--) {
-        float *to = memmove(self->series + c * self->stride + self->pad, self->series + c * samples,
-                            (size_t)samples * sizeof(float));
-        const float weight = (float)self->weight[c / 4], offset = (float)self->offset[c];
-        for (int64_t i = 0; i < samples; i++)
-            to[i] = weight * to[i] - offset;
+    (void)thread;
+    const stream *self = context;
+    for (int64_t c = 4 * CHUNK * chunk; c < 4 * min64(CHUNK * (chunk + 1), self->count); c++) {
+        const double *from = self->slabs[0] + (4 * self->index[c / 4] + c % 4) * self->samples;
+        float *to = self->series + c * self->stride + self->pad;
+        if (self->differenced)
+            take_changes(from, self->samples, self->weight[c / 4], self->last + c, to);
+        for (int64_t i = 0; !self->differenced && i < self->samples; i++)
+            to[i] = (float)(self->weight[c / 4] * from[i] - self->offset[c]);
     }
+    return SONOPOD_OK;
 }
 
+/* The first sample has no change; the prediction supplies it. */
 static sonopod_status load_block(stream *self, int64_t block)
 {
     sonopod_source *source = self->source;
-    self->first = block * source->samples / self->blocks;
+    self->first = max64(block * source->samples / self->blocks, self->differenced);
     self->samples = (block + 1) * source->samples / self->blocks - self->first;
     self->next_slab = 0;
     if (source->emitters == 0)
         return parallel_for(self->readers, read_slabs, self);
     TRY(source->read_emitters(source, self->first, self->samples, self->slabs[0]));
-    for (int64_t i = 0; i < 4 * source->emitters * self->samples; i++)
-        self->series[i] = (float)self->slabs[0][i];
-    spread_emitters(self);
-    return SONOPOD_OK;
+    return parallel_for((self->count - 1) / CHUNK + 1, convert_emitters, self);
 }
 
 static sample_view end_view(const stream *self, int64_t first, int64_t count)
 {
     const int64_t samples = min64(FITTED, self->samples);
     float *values = self->series + 4 * first * self->stride + self->pad;
-    return (sample_view){values + (self->after ? self->samples - samples : 0), samples, 4 * count,
-                         1, self->stride};
+    return (sample_view){values + (self->after ? self->samples - samples : 0),
+                         samples,
+                         4 * count,
+                         1,
+                         self->stride,
+                         self->differenced};
 }
 
 static sonopod_status extend_chunk(void *context, int64_t chunk, int thread)
@@ -248,10 +273,17 @@ static sonopod_status extend(stream *self, int64_t before, int64_t after)
 /* Fixed observers cannot hear a fixed surface's steady terms, so its first sample will do. */
 static sonopod_status offset_by_first_sample(stream *self)
 {
+    if (self->source->emitters) {
+        TRY(self->source->read_emitters(self->source, 0, 1, self->slabs[0]));
+        for (int64_t c = 0; c < 4 * self->count; c++)
+            self->offset[c] = self->last[c] =
+                self->weight[c / 4] * self->slabs[0][4 * self->index[c / 4] + c % 4];
+        return SONOPOD_OK;
+    }
     const frame at = frame_at(self->source, 0);
     TRY(read_slab(self, self->slabs[0], 0, 1));
     for (int64_t e = 0; e < self->count; e++) {
-        double terms[4][SLAB];
+        double terms[4][SLAB + 1];
         slab_terms(self, self->slabs[0], &at, 0, e, 1, terms);
         for (int k = 0; k < 4; k++)
             self->offset[4 * e + k] = terms[k][0];
@@ -303,6 +335,7 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     self->xyz = NEW(memory, 3 * all, double);
     self->weight = NEW(memory, all, double);
     self->offset = NEW(memory, 4 * all, double);
+    self->last = NEW(memory, 4 * all, double);
     TRY(pool_status(memory));
     for (int64_t i = 0; i < all; i++) {
         self->index[self->count] = i;
@@ -315,25 +348,22 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     const int64_t block = (source->samples - 1) / self->blocks + 1;
 
     /* The Doppler factor shortens the fade, which must stay slow for the observer. */
-    const int relative = sonopod_surface_moves(surface) || observers_pass(surface, settings);
-    const double squeeze = relative ? 1 - surface_mach(surface, &source->medium) : 1;
+    const double squeeze = self->differenced ? 1 : 1 - surface_mach(surface, &source->medium);
     self->pad = SLAB * (int64_t)fmin(LONGEST_PAD / (double)SLAB,
                                      fmax(SHORTEST_PAD / (double)SLAB, ceil(2.4 / squeeze)));
     /* An odd number of cache lines spreads the series over the cache's sets. */
     self->stride = ((block + 2 * self->pad + SLAB - 1) / SLAB | 1) * SLAB;
-    self->series = huge_alloc(memory, 4 * (source->emitters ? all : self->count) * self->stride,
-                              sizeof(float));
+    self->series = huge_alloc(memory, 4 * self->count * self->stride, sizeof(float));
 
     self->readers = min64(READERS, max64(thread_count(), 1));
     for (int i = 0; !source->emitters && i < self->readers; i++)
-        self->slabs[i] = huge_alloc(memory, 5 * SLAB * all, sizeof(double));
+        self->slabs[i] = huge_alloc(memory, 5 * (SLAB + 1) * all, sizeof(double));
     if (source->emitters)
         self->slabs[0] = huge_alloc(memory, 4 * all * block, sizeof(double));
     TRY(pool_status(memory));
     if (sonopod_surface_moves(surface))
         return SONOPOD_OK;
-    if (!source->emitters)
-        TRY(offset_by_first_sample(self));
+    TRY(offset_by_first_sample(self));
     return observers_pass(surface, settings) ? offset_by_mean(self, memory) : SONOPOD_OK;
 }
 
@@ -352,6 +382,7 @@ static sonopod_status visit_block(stream *self, int64_t block, term_visitor visi
         .samples = before + self->samples + after,
         .own_first = before,
         .own_samples = self->samples,
+        .differenced = self->differenced,
         .index = self->index,
         .offset = self->offset,
         .done = (double)block / (double)self->blocks,
@@ -363,8 +394,8 @@ sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *s
                            term_visitor visit, void *context)
 {
     pool memory = {0};
-    stream self = {.source = source};
-
+    stream self = {.source = source,
+                   .differenced = terms_are_differenced(source->surface, settings)};
     sonopod_status status = open_stream(&self, settings, &memory);
     for (int64_t block = 0; !status && self.count > 0 && block < self.blocks; block++)
         status = visit_block(&self, block, visit, context);

@@ -1,5 +1,9 @@
 /* A source's FW-H terms, block by block: its emitters if it has them, else its faces. The first
- * and the last block reach past the record's ends by prediction. */
+ * and the last block reach past the record's ends by prediction.
+ *
+ * Where nothing moves relative to the observers, the series hold each term's change since the
+ * sample before, and the sound is the running sum of what they radiate. The rounding of a loud,
+ * slow source, such as a wake, would otherwise drown the faint top bands. */
 #pragma once
 
 #include "acoustics/radiator.h"
@@ -9,6 +13,7 @@ typedef struct {
     emitter_block block;            /* weighted; emitters of zero weight are left out */
     int64_t first, samples;         /* of the block, counted from the source's first sample */
     int64_t own_first, own_samples; /* the part of the block that is not predicted */
+    int differenced;                /* the series hold the changes */
     const double *offset;           /* [block.count][4], the constants that were taken off */
     const int64_t *index;           /* [block.count] into the source's emitters or faces */
     double done;                    /* share of the record before this block */
@@ -19,6 +24,14 @@ typedef sonopod_status (*term_visitor)(void *context, const term_block *block);
 
 sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *settings,
                            term_visitor visit, void *context);
+
+int terms_are_differenced(const sonopod_surface *surface, const sonopod_fwh_settings *settings);
+
+/* changes [count] of weight times `values`, from *last on, which then becomes the latest. */
+void take_changes(const double *values, int64_t count, double weight, double *last, float *changes);
+
+/* Undoes that, but for a constant. */
+void running_sum(double *values, int64_t count);
 
 /* A radiator for this block. */
 sonopod_status block_radiator(const sonopod_source *source, const sonopod_fwh_settings *settings,

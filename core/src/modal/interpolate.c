@@ -122,7 +122,7 @@ static sonopod_status read_run(const interpolated_source *self, const run *wante
     for (int64_t row = rows - 1; row >= 0; row--)
         memmove(values + row * padded + HALF, values + row * length,
                 (size_t)length * sizeof(float));
-    const sample_view known = {values + HALF, length, rows, 1, padded};
+    const sample_view known = {values + HALF, length, rows, 1, padded, 0};
     if (low < 0)
         TRY(extend(&known, HALF, 0));
     if (high > parent->samples)

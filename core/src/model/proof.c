@@ -2,7 +2,7 @@
 #include <cblas.h>
 #include <math.h>
 
-#include "acoustics/radiator.h"
+#include "acoustics/terms.h"
 #include "model/model.h"
 #include "signal/bands.h"
 
@@ -13,6 +13,7 @@ typedef struct {
     run *owner;
     sonopod_source *source;
     radiator *listeners;
+    int differenced;    /* `got` is first made from the terms' changes, as in FW-H */
     int64_t length;     /* samples of each signal */
     double *got, *want; /* [zones][PROOF_OBSERVERS][length]: pressure times distance */
 } proof;
@@ -58,35 +59,56 @@ static sonopod_status add_zone(proof *self, const emitter_block *block, int64_t 
         const double distance = hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
         const int64_t shift = first + radiator_lag(self->listeners, o) - shape->proof_delays[o];
         double *signal = self->got + (zone * PROOF_OBSERVERS + o) * self->length;
-        for (int64_t j = max64(0, -shift); j < min64(stride, self->length - shift); j++)
-            signal[shift + j] += distance * pressure[o * stride + j];
+        for (int64_t j = self->differenced ? 0 : max64(0, -shift);
+             j < min64(stride, self->length - shift); j++)
+            signal[max64(shift + j, 0)] += distance * pressure[o * stride + j];
     }
     pool_free(&scratch);
     return status;
 }
 
+static sonopod_status add_block(proof *self, const float *series, int64_t first, int64_t count)
+{
+    const sonopod_source *source = self->source;
+    for (int64_t from = 0, to = 0; from < source->emitters; from = to) {
+        while (to < source->emitters && source->emitter_zone[to] == source->emitter_zone[from])
+            to++;
+        const emitter_block part = {to - from, source->emitter_xyz + 3 * from,
+                                    series + 4 * from * count, count,
+                                    source->start + (double)first * source->step};
+        TRY(add_zone(self, &part, source->emitter_zone[from], first, count));
+    }
+    return SONOPOD_OK;
+}
+
+/* As for the stored signals, the sources are zero outside the record. */
 static sonopod_status radiate(proof *self)
 {
     sonopod_source *source = self->source;
-    const int64_t block = max64(16, min64(BLOCK, (1 << 24) / source->emitters));
-    float *series = NEW(&self->memory, 4 * source->emitters * block, float);
-    double *precise = NEW(&self->memory, 4 * source->emitters * block, double);
+    const int64_t block = max64(16, min64(BLOCK, (1 << 23) / source->emitters)),
+                  channels = 4 * source->emitters;
+    float *series = NEW(&self->memory, channels * block, float);
+    double *terms = NEW(&self->memory, channels * block, double),
+           *last = NEW(&self->memory, channels, double);
     TRY(pool_status(&self->memory));
+    self->differenced = !sonopod_surface_moves(source->surface);
     for (int64_t first = 0; first < source->samples; first += block) {
         const int64_t count = min64(block, source->samples - first);
-        TRY(source->read_emitters(source, first, count, precise));
-        for (int64_t i = 0; i < 4 * source->emitters * count; i++)
-            series[i] = (float)precise[i];
-        for (int64_t from = 0, to = 0; from < source->emitters; from = to) {
-            while (to < source->emitters && source->emitter_zone[to] == source->emitter_zone[from])
-                to++;
-            const emitter_block part = {to - from, source->emitter_xyz + 3 * from,
-                                        series + 4 * from * count, count,
-                                        source->start + (double)first * source->step};
-            TRY(add_zone(self, &part, source->emitter_zone[from], first, count));
-        }
+        TRY(source->read_emitters(source, first, count, terms));
+        for (int64_t c = 0; self->differenced && c < channels; c++)
+            take_changes(terms + c * count, count, 1, last + c, series + c * count);
+        for (int64_t i = 0; !self->differenced && i < channels * count; i++)
+            series[i] = (float)terms[i];
+        TRY(add_block(self, series, first, count));
         report_progress("checking", (double)(first + count) / (double)source->samples);
     }
+    if (!self->differenced)
+        return SONOPOD_OK;
+    for (int64_t c = 0; c < channels; c++)
+        series[c] = (float)-last[c];
+    TRY(add_block(self, series, source->samples, 1));
+    for (int64_t s = 0; s < source->surface->zones * PROOF_OBSERVERS; s++)
+        running_sum(self->got + s * self->length, self->length);
     return SONOPOD_OK;
 }
 

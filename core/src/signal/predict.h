@@ -10,6 +10,7 @@ enum { PREDICTOR_ORDER = 32 };
 typedef struct {
     float *values; /* sample i of channel c is values[i * sample_stride + c * channel_stride] */
     int64_t samples, channels, sample_stride, channel_stride;
+    int differenced; /* the values are already the differences from each sample to the next */
 } sample_view;
 
 /* x[i] = sum over j of weights[j] x[i - 1 - j]; the same weights serve backwards in time. */
