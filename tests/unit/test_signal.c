@@ -11,19 +11,20 @@ static void transform_matches_its_formula_and_inverts(void **state)
     (void)state;
     uint64_t seed = 1;
     for (int length = 2; length < 600; length = 2 * length + 2) {
-        float x[600], bins[600];
+        double x[600], back[600];
+        float bins[600];
         for (int i = 0; i < length; i++)
-            bins[i] = x[i] = (float)gaussian(&seed);
-        to_bins(cosine_for(length), bins, 1, length);
+            x[i] = gaussian(&seed);
+        to_bins(cosine_for(length), x, bins);
         for (int b = 0; b < length; b++) {
             double sum = 0;
             for (int i = 0; i < length; i++)
                 sum += x[length - 1 - i] * cos(M_PI / length * (i + 0.5) * (b + 0.5));
             assert_near(bins[b], sqrt(2.0 / length) * sum, 1e-6);
         }
-        to_samples(cosine_for(length), bins, 1, length);
+        to_samples(cosine_for(length), bins, back);
         for (int i = 0; i < length; i++)
-            assert_near(bins[i], x[i], 1e-6);
+            assert_near(back[i], x[i], 1e-6);
     }
 }
 
@@ -32,15 +33,16 @@ static void a_folded_tone_stays_in_its_bins(void **state)
 {
     (void)state;
     enum { HOP = 256 };
-    float x[2 * HOP], copy[2 * HOP];
+    double x[2 * HOP], copy[2 * HOP];
+    float bins[HOP];
     for (int i = 0; i < 2 * HOP; i++)
-        copy[i] = x[i] = (float)sin(M_PI * 20.3 / HOP * i + 1);
+        copy[i] = x[i] = sin(M_PI * 20.3 / HOP * i + 1);
     fold_rows(fold_for(HOP / 2), x + HOP / 2, 1);
     fold_rows(fold_for(HOP / 2), x + 3 * HOP / 2, 1);
-    to_bins(cosine_for(HOP), x + HOP / 2, 1, HOP);
+    to_bins(cosine_for(HOP), x + HOP / 2, bins);
     for (int b = 100; b < HOP; b++)
-        assert_near(x[HOP / 2 + b], 0, 1e-4);
-    to_samples(cosine_for(HOP), x + HOP / 2, 1, HOP);
+        assert_near(bins[b], 0, 1e-4);
+    to_samples(cosine_for(HOP), bins, x + HOP / 2);
     unfold_series(fold_for(HOP / 2), x + HOP / 2);
     unfold_series(fold_for(HOP / 2), x + 3 * HOP / 2);
     for (int i = 0; i < 2 * HOP; i++)
@@ -51,10 +53,10 @@ enum { CHANNELS = 6, MOST_OUTPUTS = 2000 };
 
 typedef struct {
     int count;
-    float rows[MOST_OUTPUTS][CHANNELS];
+    double rows[MOST_OUTPUTS][CHANNELS];
 } outputs;
 
-static sonopod_status keep(void *context, const float *row)
+static sonopod_status keep(void *context, const double *row)
 {
     outputs *all = context;
     assert_true(all->count < MOST_OUTPUTS);
@@ -87,8 +89,8 @@ static void resample(const input *given, outputs *all)
         assert_ok(resampler_admits(filter, 7 + time));
         for (int c = 0; c < CHANNELS; c++)
             resampler_input(filter)[c] =
-                (float)(given->noisy_from && c >= given->noisy_from ? 1e-4 * gaussian(&seed)
-                                                                    : tones(given, c, time));
+                (given->noisy_from && c >= given->noisy_from ? 1e-4 * gaussian(&seed)
+                                                             : tones(given, c, time));
         assert_ok(resampler_push(filter, 7 + time, keep, all));
         last = time;
         const double step =

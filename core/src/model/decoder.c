@@ -61,14 +61,14 @@ static sonopod_status decode_bins(const tile_decoder *self, int stream, entry *f
     return get_coefficients(&in, &reader->modes, (int)bins, steps, rows, scratch);
 }
 
-sonopod_status decode_folded(tile_decoder *self, entry *from, pool *memory, float **folded)
+sonopod_status decode_window(tile_decoder *self, entry *from, pool *memory, float **decoded)
 {
     const window span = entry_window(from);
     const int bins = window_bins(&span),
               size = coded_size(&self->owner->shape, self->stream, self->tile);
     const tile_scratch work = tile_scratch_create(memory, size, bins), *scratch = &work;
     TRY(pool_status(memory));
-    *folded = work.rows;
+    *decoded = work.rows;
     TRY(decode_bins(self, self->stream, from, &self->own, scratch->rows, scratch));
     if (self->stream == SONOPOD_RHO && from->prediction != 0) {
         const entry_list *windows = &self->owner->windows[SONOPOD_P];
@@ -83,38 +83,57 @@ sonopod_status decode_folded(tile_decoder *self, entry *from, pool *memory, floa
     }
     if (self->emitters)
         unwhiten(self->emitters, scratch->rows, bins);
-    const cosine_transform *transform = cosine_for(bins);
-    if (!transform)
-        return FAIL(SONOPOD_NO_MEMORY, "out of memory");
-    to_samples(transform, scratch->rows, size, bins);
-    return SONOPOD_OK;
+    return cosine_for(bins) ? SONOPOD_OK : FAIL(SONOPOD_NO_MEMORY, "out of memory");
 }
 
-static int64_t held_stride(const window *span)
+static int64_t sample_size(const tile_decoder *self)
 {
-    return span->left + window_bins(span);
+    return self->stream == ACOUSTIC ? sizeof(double) : sizeof(float);
+}
+
+/* In `series`, which holds the window `span`. */
+static uint8_t *held_sample(const tile_decoder *self, uint8_t *series, const window *span,
+                            int64_t row, int64_t sample)
+{
+    return series + (row * (span->left + span->samples) + span->left + sample) * sample_size(self);
+}
+
+VECTOR_KERNEL static void widen(const void *from, int64_t size, int64_t count, double *to)
+{
+    for (int64_t i = 0; i < count; i++)
+        to[i] = size == sizeof(float) ? ((const float *)from)[i] : ((const double *)from)[i];
+}
+
+VECTOR_KERNEL static void narrow(const double *from, int64_t size, int64_t count, void *to)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (size == sizeof(float))
+            ((float *)to)[i] = (float)from[i];
+        else
+            ((double *)to)[i] = from[i];
 }
 
 /* Makes `next` the held window; if the held one is its neighbour, the overlap is unfolded. */
-static sonopod_status hold(tile_decoder *self, const entry *next, const float *folded)
+static sonopod_status hold(tile_decoder *self, const entry *next, const float *decoded)
 {
     const window span = entry_window(next), before = self->held ? entry_window(self->held) : span;
     const int joined = before.first + before.samples == span.first && before.right == span.left;
-    const int64_t size = self->own.modes.size, bins = window_bins(&span),
-                  stride = held_stride(&span);
+    const int64_t rows = self->own.modes.size, bins = window_bins(&span), size = sample_size(self),
+                  ahead = joined ? span.left : 0;
     const fold *overlap = fold_for(span.left);
-    float *series = overlap ? malloc((size_t)(size * stride) * sizeof(float)) : NULL;
+    const cosine_transform *transform = cosine_for((int)bins);
+    uint8_t *series = overlap ? malloc((size_t)(rows * (span.left + span.samples) * size)) : NULL;
     if (!series)
         return FAIL(SONOPOD_NO_MEMORY, "out of memory");
-    for (int64_t i = 0; i < size; i++) {
-        float *row = series + i * stride;
-        memcpy(row + span.left, folded + i * bins, (size_t)bins * sizeof(float));
+    for (int64_t i = 0; i < rows; i++) {
+        double row[2 * MAX_WINDOW];
+        to_samples(transform, decoded + i * bins, row + ahead);
         if (joined) {
-            const float *end =
-                self->series + i * held_stride(&before) + before.left + before.samples;
-            memcpy(row, end - span.left, (size_t)span.left * sizeof(float));
-            unfold_series(overlap, row + span.left);
+            widen(held_sample(self, self->series, &before, i, before.samples - ahead), size, ahead,
+                  row);
+            unfold_series(overlap, row + ahead);
         }
+        narrow(row, size, ahead + span.samples, held_sample(self, series, &span, i, -ahead));
     }
     free(self->series);
     self->series = series;
@@ -123,13 +142,13 @@ static sonopod_status hold(tile_decoder *self, const entry *next, const float *f
     return SONOPOD_OK;
 }
 
-static sonopod_status decode_window(tile_decoder *self, entry *next)
+static sonopod_status take_in(tile_decoder *self, entry *next)
 {
     pool memory = {0};
-    float *folded = NULL;
-    sonopod_status status = decode_folded(self, next, &memory, &folded);
+    float *bins = NULL;
+    sonopod_status status = decode_window(self, next, &memory, &bins);
     if (!status)
-        status = hold(self, next, folded);
+        status = hold(self, next, bins);
     pool_free(&memory);
     return status;
 }
@@ -145,12 +164,12 @@ static sonopod_status seek(tile_decoder *self, int64_t sample)
         return SONOPOD_OK;
     const window span = entry_window(wanted);
     if (sample < span.first + span.left && wanted > windows->items && self->held != wanted - 1)
-        TRY(decode_window(self, wanted - 1));
-    TRY(decode_window(self, wanted));
+        TRY(take_in(self, wanted - 1));
+    TRY(take_in(self, wanted));
     return sample >= self->valid_from ? SONOPOD_OK : FAIL(SONOPOD_BAD_FILE, "a window is missing");
 }
 
-sonopod_status decoder_read(tile_decoder *self, int64_t first, int64_t count, float *series)
+sonopod_status decoder_read(tile_decoder *self, int64_t first, int64_t count, void *series)
 {
     for (int64_t done = 0; done < count;) {
         const sonopod_status status = seek(self, first + done);
@@ -165,9 +184,9 @@ sonopod_status decoder_read(tile_decoder *self, int64_t first, int64_t count, fl
         const int64_t from = first + done - span.first;
         const int64_t length = min64(count - done, span.samples - span.right - from);
         for (int64_t i = 0; i < self->own.modes.size; i++)
-            memcpy(series + i * count + done,
-                   self->series + i * held_stride(&span) + span.left + from,
-                   (size_t)length * sizeof(float));
+            memcpy((uint8_t *)series + (i * count + done) * sample_size(self),
+                   held_sample(self, self->series, &span, i, from),
+                   (size_t)(length * sample_size(self)));
         done += length;
     }
     return SONOPOD_OK;

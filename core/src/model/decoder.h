@@ -19,15 +19,16 @@ typedef struct {
 
     basis_reader own, pressure;
     const entry *held;  /* the latest window decoded */
-    float *series;      /* [size][left + bins]: the end of the window before, then that one */
+    uint8_t *series;    /* [size][left + samples]: the end of the window before, then that one */
     int64_t valid_from; /* its first finished sample */
 } tile_decoder;
 
-/* series [size][count], less the reference: fields times their weights, or the emitters. */
-sonopod_status decoder_read(tile_decoder *self, int64_t first, int64_t count, float *series);
+/* series [size][count], less the reference: floats of a field times its weights, or doubles of the
+ * emitters. */
+sonopod_status decoder_read(tile_decoder *self, int64_t first, int64_t count, void *series);
 
-/* One window's samples [size][bins], still folded at both ends, in `memory`. */
-sonopod_status decode_folded(tile_decoder *self, entry *from, pool *memory, float **folded);
+/* One window's bins [size][bins], in `memory`. */
+sonopod_status decode_window(tile_decoder *self, entry *from, pool *memory, float **decoded);
 
 /* Frees what it holds; it can be read again. */
 void decoder_release(tile_decoder *self);

@@ -81,7 +81,7 @@ static sonopod_status add_block(proof *self, const float *series, int64_t first,
     return SONOPOD_OK;
 }
 
-/* As for the stored signals, the sources are zero outside the record. */
+/* As for the stored signals, a fixed surface's sources hold their values past the record's end. */
 static sonopod_status radiate(proof *self)
 {
     sonopod_source *source = self->source;
@@ -104,9 +104,7 @@ static sonopod_status radiate(proof *self)
     }
     if (!self->differenced)
         return SONOPOD_OK;
-    for (int64_t c = 0; c < channels; c++)
-        series[c] = (float)-last[c];
-    TRY(add_block(self, series, source->samples, 1));
+
     for (int64_t s = 0; s < source->surface->zones * PROOF_OBSERVERS; s++)
         running_sum(self->got + s * self->length, self->length);
     return SONOPOD_OK;

@@ -38,7 +38,7 @@ static sonopod_status check_request(const model_source *self, int stream, int64_
 }
 
 static sonopod_status decode(model_source *self, int stream, int64_t tile, int64_t first,
-                             int64_t count, float *series)
+                             int64_t count, void *series)
 {
     tile_decoder *decoder = &self->decoders[stream][tile];
     TRY(decoder_read(decoder, self->first + first, count, series));
@@ -123,16 +123,7 @@ static sonopod_status read_tile_emitters(void *context, int64_t tile, int thread
                              tile_faces(&shape->tiles, tile), shape->range, &self->emitters[tile]));
         decoder->emitters = &self->emitters[tile];
     }
-    const int64_t size = coded_size(shape, ACOUSTIC, tile) * asked->count;
-    pool memory = {0};
-    float *rounded = NEW(&memory, size, float);
-    sonopod_status status = pool_status(&memory);
-    if (!status)
-        status = decode(self, ACOUSTIC, tile, asked->first, asked->count, rounded);
-    for (int64_t i = 0; !status && i < size; i++)
-        series[i] = rounded[i];
-    pool_free(&memory);
-    TRY(status);
+    TRY(decode(self, ACOUSTIC, tile, asked->first, asked->count, series));
     const float *reference = self->owner->reference[ACOUSTIC];
     for (int64_t i = 0; reference && i < coded_size(shape, ACOUSTIC, tile); i++)
         for (int64_t n = 0; n < asked->count; n++)

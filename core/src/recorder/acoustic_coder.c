@@ -182,7 +182,7 @@ sonopod_status code_acoustics(stream *acoustic, window span, const sentinels *li
                               double *finest, bytes *out)
 {
     acoustic_window self = {.listeners = listeners};
-    sonopod_status status = frame_open(acoustic, acoustic->buffer, span, &self.target);
+    sonopod_status status = frame_open(acoustic, &acoustic->waiting, span, &self.target);
     if (!status)
         status = choose_steps(&self, heard, tuning);
     if (!status) {

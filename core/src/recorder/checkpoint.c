@@ -24,13 +24,13 @@ typedef struct {
     int64_t history_first, heard, proved, history_capacity;
 } common_state;
 
-enum { REVISION = 2 };
+enum { REVISION = 3 };
 
-static sonopod_status put_window(stream *owner, const float *rows, window span, double step,
+static sonopod_status put_window(stream *owner, const backlog *from, window span, double step,
                                  bytes *out)
 {
     frame target;
-    sonopod_status status = frame_open(owner, rows, span, &target);
+    sonopod_status status = frame_open(owner, from, span, &target);
     target.in_haste = span.left == 0 && span.first > 0;
     for (int64_t i = 0; !status && i < (int64_t)target.groups * target.bins; i++)
         frame_set_step(&target, i, step);
@@ -42,35 +42,24 @@ static sonopod_status put_window(stream *owner, const float *rows, window span, 
     return status;
 }
 
-/* Copies a stream's columns of the resampler's rows to rows [count][channels], or back. */
-static void copy_filter_rows(const sonopod_recorder *self, int id, float *const *filter, int count,
-                             float *rows, int back)
-{
-    const int64_t channels = self->streams[id].channels;
-    for (int64_t i = 0; i < count; i++) {
-        float *own = filter[i] + self->columns[id], *flat = rows + i * channels;
-        memcpy(back ? own : flat, back ? flat : own, (size_t)channels * sizeof(float));
-    }
-}
-
 static sonopod_status put_stream(sonopod_recorder *self, int id, bytes *out)
 {
     stream *owner = &self->streams[id];
     const double finest = self->saved.finest[id];
     const double step = finest * (id == ACOUSTIC ? ACOUSTIC_REFINEMENT : FIELD_REFINEMENT);
-    if (owner->filled > 0)
-        TRY(put_window(owner, owner->buffer, stream_rest(owner), step, out));
+    if (owner->waiting.filled > 0)
+        TRY(put_window(owner, &owner->waiting, stream_rest(owner), step, out));
     pool memory = {0};
-    float *filter[MOST_STATE_ROWS];
+    double *filter[MOST_STATE_ROWS];
     const int count = resampler_rows(self->to_uniform, filter);
-    const int padded = (int)fft_fast_length(count);
-    float *rows = NEW(&memory, padded * owner->channels, float);
+    backlog rows = backlog_create(&memory, owner->channels, count, owner->waiting.offset);
     sonopod_status status = team_agree(self->ranks, pool_status(&memory));
-    if (!status) {
-        copy_filter_rows(self, id, filter, count, rows, 0);
-        status = put_window(owner, rows, (window){owner->first + owner->filled, padded, 0, 0},
-                            finest * FILTER_REFINEMENT, out);
-    }
+    for (; !status && rows.filled < count; rows.filled++)
+        backlog_append(&rows, 0, rows.channels, filter[rows.filled] + self->columns[id]);
+    if (!status)
+        status =
+            put_window(owner, &rows, (window){owner->first + owner->waiting.filled, count, 0, 0},
+                       finest * FILTER_REFINEMENT, out);
     pool_free(&memory);
     return status;
 }
@@ -114,12 +103,12 @@ static sonopod_status put_checkpoint(sonopod_recorder *self, bytes *out)
     for (int s = 0; s < STREAMS; s++) {
         common.hops[s] = self->streams[s].hop;
         common.first[s] = self->streams[s].first;
-        common.filled[s] = self->streams[s].filled;
+        common.filled[s] = self->streams[s].waiting.filled;
     }
     journal_put_ending(&self->files, 0, self->state.totals.time, out);
     const int64_t begun = begin_record(out);
     put_block(out, &common, sizeof common);
-    resampler_store(self->to_uniform, out);
+    TRY(resampler_store(self->to_uniform, out));
     put_packed(out, heard->signals, team_rank(self->ranks) == 0 ? history_size(heard) : 0,
                sizeof(double));
     for (int s = 0; s < STREAMS; s++)
@@ -207,7 +196,7 @@ static sonopod_status open_saved(const char *folder, const char *path, saved_run
     common.failed |= damaged || common.left > 0 || saved->common.revision != REVISION;
     for (int s = 0; s < STREAMS; s++) {
         const int64_t hop = saved->common.hops[s], filled = saved->common.filled[s];
-        common.failed |= hop < 2 || hop > MAX_WINDOW / 2 || filled < 0 || 2 * filled >= 3 * hop;
+        common.failed |= hop < 2 || hop > MAX_WINDOW / 2 || filled < 0 || 2 * filled > 3 * hop;
         TRY(checkpoint_status(&common));
         const entry_list *windows = &saved->with.windows[s];
         TRY(open_entries(&saved->with, &saved->with.bases[s], 0));
@@ -246,13 +235,13 @@ static const char *change_from(const layout *stored, const layout *now)
     return changed ? "the surface has changed" : NULL;
 }
 
-/* rows [samples][channels] from the checkpoint's window that begins at `first`. */
-static sonopod_status get_window(const stream *owner, run *with, int64_t index, int64_t samples,
-                                 float *rows)
+/* Fills the rows that `into` counts from one of the checkpoint's windows. */
+static sonopod_status get_window(const stream *owner, run *with, int64_t index, const backlog *into)
 {
     const entry_list *windows = &with->windows[owner->id];
-    if (index >= windows->count || entry_window(&windows->items[index]).samples != samples)
+    if (index >= windows->count || entry_window(&windows->items[index]).samples != into->filled)
         return checkpoint_status(&(cursor){.failed = 1});
+    const window span = entry_window(&windows->items[index]);
     sonopod_status status = SONOPOD_OK;
     for (int64_t t = 0; !status && t < owner->share.count; t++) {
         tile_decoder decoder = {.owner = with,
@@ -260,13 +249,32 @@ static sonopod_status get_window(const stream *owner, run *with, int64_t index, 
                                 .tile = owner->share.first + t,
                                 .emitters = stream_whitening(owner, t)};
         pool memory = {0};
-        float *folded = NULL;
-        status = decode_folded(&decoder, &windows->items[index], &memory, &folded);
+        float *bins = NULL;
+        double *work = NEW(&memory, stream_work(&span), double);
+        status = decode_window(&decoder, &windows->items[index], &memory, &bins);
         if (!status)
-            stream_place(owner, folded, t, samples, (int)(samples + samples % 2), rows);
+            stream_place(owner, bins, t, &span, into, work);
         decoder_release(&decoder);
         pool_free(&memory);
     }
+    return status;
+}
+
+static sonopod_status get_filter(sonopod_recorder *self, int id, run *with, int64_t index)
+{
+    const stream *owner = &self->streams[id];
+    pool memory = {0};
+    double *filter[MOST_STATE_ROWS];
+    const int count = resampler_rows(self->to_uniform, filter);
+    backlog rows = backlog_create(&memory, owner->channels, count, owner->waiting.offset);
+    rows.filled = count;
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = get_window(owner, with, index, &rows);
+    for (int64_t n = 0; !status && n < count; n++)
+        for (int64_t c = 0; c < rows.channels; c++)
+            filter[n][self->columns[id] + c] = rows.start[c] += rows.changes[n * rows.channels + c];
+    pool_free(&memory);
     return status;
 }
 
@@ -278,7 +286,7 @@ static sonopod_status get_stream(sonopod_recorder *self, int id, saved_run *save
     TRY(checkpoint_status(&saved->state));
 
     owner->first = saved->common.first[id];
-    owner->filled = saved->common.filled[id];
+    owner->waiting.filled = saved->common.filled[id];
     owner->basis_records = logged(saved, &saved->with.bases[id]);
     for (int64_t t = 0; t < owner->share.count; t++) {
         basis_reader reader = {0};
@@ -288,20 +296,10 @@ static sonopod_status get_stream(sonopod_recorder *self, int id, saved_run *save
         TRY(status);
     }
     int64_t index = logged(saved, &saved->with.windows[id]);
-    if (owner->filled > 0)
-        TRY(get_window(owner, &saved->with, index++, owner->filled, owner->buffer));
-    pool memory = {0};
-    float *filter[MOST_STATE_ROWS];
-    const int count = resampler_rows(self->to_uniform, filter);
-    const int padded = (int)fft_fast_length(count);
-    float *rows = NEW(&memory, padded * owner->channels, float);
-    sonopod_status status = pool_status(&memory);
-    if (!status)
-        status = get_window(owner, &saved->with, index, padded, rows);
-    if (!status)
-        copy_filter_rows(self, id, filter, count, rows, 1);
-    pool_free(&memory);
-    return status;
+    if (owner->waiting.filled > 0)
+        TRY(get_window(owner, &saved->with, index++, &owner->waiting));
+
+    return get_filter(self, id, &saved->with, index);
 }
 
 static sonopod_status get_state(sonopod_recorder *self, saved_run *saved)

@@ -15,13 +15,14 @@ static sonopod_status constant_bins(const window *span, float *constant)
     const fold *left = fold_for(span->left), *right = fold_for(span->right);
     if (!left || !right)
         return FAIL(SONOPOD_NO_MEMORY, "out of memory");
+    double folded[MAX_WINDOW];
     for (int i = 0; i < bins; i++)
-        constant[i] = 1;
+        folded[i] = 1;
     for (int j = 0; j < span->left; j++)
-        constant[j] = (float)(left->cosine[j] - left->sine[j]);
+        folded[j] = left->cosine[j] - left->sine[j];
     for (int j = 0; j < span->right; j++)
-        constant[bins - 1 - j] = (float)(right->cosine[j] + right->sine[j]);
-    to_bins(cosine_for(bins), constant, 1, bins);
+        folded[bins - 1 - j] = right->cosine[j] + right->sine[j];
+    to_bins(cosine_for(bins), folded, constant);
     cblas_sscal(bins, 1 / cblas_snrm2(bins, constant, 1), constant, 1);
     return SONOPOD_OK;
 }
@@ -157,9 +158,9 @@ sonopod_status code_fields(stream *streams, window span, field_tuning *tuning, s
         stream *owner = &streams[field];
         frame *pressure =
             field == SONOPOD_RHO && frames[SONOPOD_P].owner ? &frames[SONOPOD_P] : NULL;
-        if (!owner->buffer)
+        if (!has_stream(owner->shape, field))
             continue;
-        status = frame_open(owner, owner->buffer, span, &frames[field]);
+        status = frame_open(owner, &owner->waiting, span, &frames[field]);
         if (!status && pressure)
             status = parallel_for(owner->share.count, decode_in_place, pressure);
         if (!status)

@@ -30,8 +30,9 @@ static sonopod_status for_each_tile(frame *self, parallel_job job, void *context
 
 typedef struct {
     frame *self;
-    const float *rows;
+    const backlog *from;
     double *sums; /* [tiles][bins] */
+    double *work; /* [threads][stream_work] */
 } pass;
 
 VECTOR_KERNEL static void add_squares(const float *rows, int64_t count, int bins,
@@ -48,7 +49,8 @@ static sonopod_status transform_tile(void *context, int64_t tile, int thread)
     const frame *self = job->self;
     const int size = self->owner->bases[tile].size;
     float *coded = frame_tile(self, tile);
-    stream_transform(self->owner, job->rows, tile, &self->span, coded, self->scratch[thread].rows);
+    stream_transform(self->owner, job->from, tile, &self->span, coded, self->scratch[thread].rows,
+                     job->work + thread * stream_work(&self->span));
     add_squares(coded, size, self->bins, job->sums + tile * self->bins);
     return SONOPOD_OK;
 }
@@ -58,7 +60,7 @@ static void allocate(frame *self)
     const stream *owner = self->owner;
     pool *memory = &self->memory;
     const int64_t tiles = owner->share.count, steps = (int64_t)self->groups * self->bins;
-    self->coefficients = NEW(memory, owner->rows[tiles] * self->bins, float);
+    self->coefficients = owner->coefficients;
     self->settled = NEW(memory, tiles, int);
     self->growth = NEW(memory, tiles, bytes);
     self->coded = NEW(memory, tiles, bytes);
@@ -77,15 +79,16 @@ static void allocate(frame *self)
             tile_scratch_create(memory, faces * stream_components(owner->id), self->bins);
 }
 
-sonopod_status frame_open(stream *owner, const float *rows, window span, frame *self)
+sonopod_status frame_open(stream *owner, const backlog *from, window span, frame *self)
 {
     *self = (frame){.owner = owner,
                     .span = span,
                     .bins = window_bins(&span),
                     .groups = step_groups(owner->shape, owner->id)};
     allocate(self);
-    pass job = {self, rows, NEW(&self->memory, owner->share.count * self->bins, double)};
-    self->memory.failed |= !cosine_for(self->bins);
+    pass job = {self, from, NEW(&self->memory, owner->share.count * self->bins, double),
+                NEW(&self->memory, thread_count() * stream_work(&span), double)};
+    self->memory.failed |= !cosine_for(self->bins) || !fold_for(span.right);
     TRY(team_agree(owner->ranks, pool_status(&self->memory)));
     TRY(for_each_tile(self, transform_tile, &job));
     double *power = self->finest, energy = 0;
@@ -97,7 +100,7 @@ sonopod_status frame_open(stream *owner, const float *rows, window span, frame *
     /* The first bound is well below the samples' rounding; the second keeps the integers within
      * 2^31. */
     const double rounding =
-        2e-9 * sqrt(energy / ((double)owner->shape->surface.faces * self->bins));
+        5e-11 * sqrt(energy / ((double)owner->shape->surface.faces * self->bins));
     for (int b = 0; b < self->bins; b++)
         self->finest[b] = fmax(rounding, 0x1p-30 * sqrt(power[b]));
     return SONOPOD_OK;

@@ -22,8 +22,8 @@ typedef struct {
     double *errors;  /* [groups][bins], squared and over all ranks; set by frame_measure */
 } frame;
 
-/* Transforms rows [span.samples][channels]. Call frame_close either way. */
-sonopod_status frame_open(stream *owner, const float *rows, window span, frame *self);
+/* Transforms what `from` holds. Call frame_close either way. */
+sonopod_status frame_open(stream *owner, const backlog *from, window span, frame *self);
 void frame_close(frame *self);
 
 float *frame_tile(const frame *self, int64_t tile);

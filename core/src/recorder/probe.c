@@ -57,18 +57,21 @@ static sonopod_status radiate_samples(void *context, int64_t tile, int thread)
     for (int j = 0; j < fade; j++)
         fading[j] = (float)pow(sin(M_PI / 2 * (j + 0.5) / fade), 4);
     frame_decoded(target, tile, 1, rows, thread);
-    to_samples(cosine_for(target->bins), rows, size, target->bins);
-    memset(series, 0, (size_t)(size * job->reach) * sizeof(float));
+    const cosine_transform *transform = cosine_for(target->bins);
+    const fold *left = fold_for(span->left), *right = fold_for(span->right);
     for (int64_t i = 0; i < size; i++) {
-        float *first = series + i * job->reach + span->left;
-        memcpy(first, rows + i * target->bins, (size_t)span->samples * sizeof(float));
-        unfold_series(fold_for(span->left), first);
-        unfold_series(fold_for(span->right), first + span->samples);
+        double samples[2 * MAX_WINDOW], *first = samples + span->left;
+        memset(samples, 0, (size_t)job->reach * sizeof(double));
+        to_samples(transform, rows + i * target->bins, first);
+        unfold_series(left, first);
+        unfold_series(right, first + span->samples);
         /* No observer hears the record break off, so the probes must not. */
         for (int j = 0; span->right == 0 && j < fade; j++)
             first[span->samples - 1 - j] *= fading[j];
         for (int j = 0; span->left == 0 && j < fade; j++)
             first[j] *= fading[j];
+        for (int64_t n = 0; n < job->reach; n++)
+            series[i * job->reach + n] = (float)samples[n];
     }
     const emitter_block block = {
         size / 4, job->listeners->centres + 3 * (stream_first_channel(owner, tile) / 4), series,

@@ -41,14 +41,15 @@ static void put_mass_flux(const sonopod_recorder *self, bytes *out)
 }
 
 /* The stream's first sample, rounded for storage, becomes its reference. */
-static sonopod_status put_reference(sonopod_recorder *self, int id, const float *row, bytes *out)
+static sonopod_status put_reference(sonopod_recorder *self, int id, const double *row, bytes *out)
 {
     bytes mine = {0}, all = {0};
     for (int64_t c = self->columns[id], i = 0; c < self->columns[id + 1]; c++, i++) {
         const double zero =
             self->zero[c] - ambient(&self->shape, id, (int)(i % stream_components(id)));
         const float stored = (float)(zero + row[c]);
-        self->offset[c] = has_reference(&self->shape, id) ? (float)(stored - zero) : row[c];
+        self->offset[c] = has_reference(&self->shape, id) ? stored - zero : row[c];
+
         put(&mine, &stored, sizeof stored);
     }
     sonopod_status status = SONOPOD_OK;
@@ -63,7 +64,7 @@ static sonopod_status put_reference(sonopod_recorder *self, int id, const float 
     return status;
 }
 
-static sonopod_status begin_log(sonopod_recorder *self, const float *row)
+static sonopod_status begin_log(sonopod_recorder *self, const double *row)
 {
     bytes out = {0};
     sonopod_status status = put_layout_record(self, &out);
@@ -91,25 +92,22 @@ static stream *first_field(sonopod_recorder *self)
 static int is_settled(sonopod_recorder *self)
 {
     const stream *any = first_field(self);
-    const int64_t sample = any ? any->first + any->filled : 0;
+    const int64_t sample = any ? any->first + any->waiting.filled : 0;
     const double latest = (self->state.totals.time - self->listeners.origin) / self->shape.step;
     return sample > self->settled_from + PREDICTED_OUTPUTS &&
            (double)(sample + PREDICTED_OUTPUTS) < latest;
 }
 
-static sonopod_status hold_row(void *context, const float *row)
+static sonopod_status hold_row(void *context, const double *row)
 {
     sonopod_recorder *self = context;
     if (!self->begun)
         TRY(begin_log(self, row));
-    for (int s = 0; s < STREAMS; s++)
-        if (has_stream(&self->shape, s))
-            TRY(stream_append(&self->streams[s], row + self->columns[s],
-                              self->offset + self->columns[s]));
+    double energy[SONOPOD_FIELDS];
+    TRY(append_row(self, row, energy));
     /* The input's energy went through the filter too; what the output lacks of it lay above. */
     for (int field = 0; self->filter && is_settled(self) && field < SONOPOD_FIELDS; field++)
-        self->state.filtered[field] +=
-            row[self->columns[STREAMS] + field] - row_energy(self, row, field);
+        self->state.filtered[field] += row[self->columns[STREAMS] + field] - energy[field];
     return SONOPOD_OK;
 }
 
@@ -135,12 +133,8 @@ static sonopod_status code_acoustic_window(sonopod_recorder *self, window span, 
 
 static sonopod_status code_full_windows(sonopod_recorder *self, bytes *out)
 {
-    window span = {0};
     if (first_field(self) && stream_is_full(first_field(self))) {
-        for (int field = 0; field < SONOPOD_FIELDS; field++)
-            if (has_stream(&self->shape, field))
-                TRY(stream_fold(&self->streams[field], &span));
-        TRY(code_field_window(self, span, out));
+        TRY(code_field_window(self, stream_window(first_field(self)), out));
         for (int field = 0; field < SONOPOD_FIELDS; field++)
             if (has_stream(&self->shape, field))
                 stream_advance(&self->streams[field]);
@@ -148,14 +142,13 @@ static sonopod_status code_full_windows(sonopod_recorder *self, bytes *out)
     stream *acoustic = &self->streams[ACOUSTIC];
     if (has_stream(&self->shape, ACOUSTIC) && stream_is_full(acoustic)) {
         TRY(sentinels_listen(&self->listeners, acoustic, &self->listeners.heard));
-        TRY(stream_fold(acoustic, &span));
-        TRY(code_acoustic_window(self, span, &self->listeners.heard, out));
+        TRY(code_acoustic_window(self, stream_window(acoustic), &self->listeners.heard, out));
         stream_advance(acoustic);
     }
     return SONOPOD_OK;
 }
 
-static sonopod_status record_row(void *context, const float *row)
+static sonopod_status record_row(void *context, const double *row)
 {
     sonopod_recorder *self = context;
     bytes out = {0};
@@ -209,7 +202,8 @@ static sonopod_status code_tail(sonopod_recorder *self, pool *memory, bytes *out
     TRY(resampler_finish(self->to_uniform, hold_row, self));
     stream *acoustic = &self->streams[ACOUSTIC];
     const stream *any = first_field(self) ? first_field(self) : acoustic;
-    journal_put_ending(&self->files, any->first + any->filled, self->state.totals.time, out);
+    journal_put_ending(&self->files, any->first + any->waiting.filled, self->state.totals.time,
+                       out);
     if (first_field(self))
         TRY(code_field_window(self, stream_rest(any), out));
     if (has_stream(&self->shape, ACOUSTIC)) {
@@ -231,6 +225,8 @@ static sonopod_status write_tail(sonopod_recorder *self)
     bytes out = {0};
     stream_mark marks[STREAMS];
     const coding_state state = self->state;
+    if (has_stream(&self->shape, ACOUSTIC))
+        TRY(sentinels_listen(&self->listeners, &self->streams[ACOUSTIC], &self->listeners.heard));
     sonopod_status status = mark_streams(&memory, self->streams, marks);
     if (!status) {
         status = code_tail(self, &memory, &out);

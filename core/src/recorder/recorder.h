@@ -8,6 +8,8 @@
 #include "signal/resampler.h"
 #include "sonopod/recorder.h"
 
+enum { PART_FACES = 256 }; /* a row is worked on in parts */
+
 /* What coding a window changes, apart from the streams. A save works on a copy. */
 typedef struct {
     summary totals;
@@ -35,14 +37,14 @@ struct sonopod_recorder {
     double *centres, *areas; /* [faces][3], unrounded */
 
     int64_t columns[STREAMS + 1], channels;
-    double *zero;  /* [channels]: taken off the input while it is still in double precision */
-    float *offset; /* [channels]: taken off the output, so that the record starts from zero */
-    int begun;     /* the log exists, and `offset` is set */
+    double *zero;   /* [channels]: taken off the input while it is still in double precision */
+    double *offset; /* [channels]: taken off the output, so that the record starts from zero */
+    int begun;      /* the log exists, and `offset` is set */
     int64_t settled_from; /* a restart spoils the filtered energies up to this output */
-    double *values;       /* [channels], scratch */
+    double *energies;     /* [parts of a row][SONOPOD_FIELDS], scratch */
 
     resampler *to_uniform;
-    stream streams[STREAMS]; /* `buffer` is NULL in those that are not held */
+    stream streams[STREAMS]; /* those that are not held have no channels */
     sentinels listeners;
     coding_state state;
     coding_state saved; /* with the latest tail */
@@ -61,8 +63,9 @@ sonopod_status set_up(sonopod_recorder *self, const sonopod_surface *surface,
 
 /* row.c: the caller's values as a row; the first one sets `zero`. */
 sonopod_status fill_row(sonopod_recorder *self, double time, const double *p, const double *rho,
-                        const double *U, float *row);
-double row_energy(const sonopod_recorder *self, const float *row, int field);
+                        const double *U, double *row);
+/* Appends an output row to the streams. Gives each field's energy in it, if there is a filter. */
+sonopod_status append_row(sonopod_recorder *self, const double *row, double energy[SONOPOD_FIELDS]);
 
 /* checkpoint.c: both are collective. Writing needs the steps of a fresh tail. */
 sonopod_status write_checkpoint(sonopod_recorder *self, const char *path);

@@ -7,10 +7,10 @@
 /* Sums of squares of larger values would overflow single precision. */
 #define LARGEST 1e30
 
-static void turn_back(double rotation[3][3], const double fixed[3], double own[3])
+static void turn_back(const double *rotation, const double fixed[3], double own[3])
 {
     for (int k = 0; k < 3; k++)
-        own[k] = rotation[0][k] * fixed[0] + rotation[1][k] * fixed[1] + rotation[2][k] * fixed[2];
+        own[k] = rotation[k] * fixed[0] + rotation[3 + k] * fixed[1] + rotation[6 + k] * fixed[2];
 }
 
 static double density(const sonopod_medium *medium, const double *p, const double *rho, int64_t i)
@@ -18,32 +18,54 @@ static double density(const sonopod_medium *medium, const double *p, const doubl
     return rho ? rho[i] : medium->rho0 + (p[i] - medium->p0) / (medium->c0 * medium->c0);
 }
 
-/* terms [faces][4], in the surface's own axes. */
-static void acoustic_terms(const sonopod_recorder *self, double time, const double *p,
-                           const double *rho, const double *U, double *terms)
+/* One time step, as the caller gave it. */
+typedef struct {
+    sonopod_recorder *self;
+    double time;
+    const double *p, *rho, *U;
+    double *row;
+    sonopod_medium medium; /* these in the surface's own axes */
+    double rotation[3][3], flight[3];
+} filling;
+
+/* `part` of a row holds this rank's faces from the result up to `end`. */
+static int64_t part_faces(const sonopod_recorder *self, int64_t part, int64_t *end)
 {
-    const sonopod_surface *surface = &self->shape.surface;
-    const sonopod_motion *motion = &surface->motion;
-    const int moves = sonopod_surface_moves(surface);
-    sonopod_medium medium = self->shape.medium;
-    double rotation[3][3], flight[3], fluid[3], own[3] = {0};
-    motion_rotation(motion, time, rotation);
-    turn_back(rotation, self->shape.medium.U0, medium.U0);
-    turn_back(rotation, motion->velocity, flight);
-    for (int64_t i = 0; i < self->share.faces; i++) {
-        const int64_t place = self->places[i];
-        const double *velocity = surface->solid ? NULL : U + 3 * place;
-        if (moves)
-            turning_velocity(motion, self->centres + 3 * i, own);
-        for (int k = 0; moves && k < 3; k++)
-            own[k] += flight[k];
-        if (moves && velocity) {
-            turn_back(rotation, velocity, fluid);
-            velocity = fluid;
-        }
-        face_terms(&medium, self->areas + 3 * i, own, p[place], density(&medium, p, rho, place),
-                   velocity, terms + 4 * i);
+    *end = min64((part + 1) * PART_FACES, self->share.faces);
+    return part * PART_FACES;
+}
+
+static int64_t part_count(const sonopod_recorder *self)
+{
+    return (self->share.faces + PART_FACES - 1) / PART_FACES;
+}
+
+/* terms [count][4] of faces from `first` on, given their own p, rho and U. */
+static void moving_terms(const filling *job, int64_t first, int64_t count, const double *p,
+                         const double *rho, const double *U, double *terms)
+{
+    const sonopod_recorder *self = job->self;
+    for (int64_t i = 0; i < count; i++) {
+        double own[3], fluid[3];
+        turning_velocity(&self->shape.surface.motion, self->centres + 3 * (first + i), own);
+        for (int k = 0; k < 3; k++)
+            own[k] += job->flight[k];
+        if (U)
+            turn_back(job->rotation[0], U + 3 * i, fluid);
+        face_terms(&job->medium, self->areas + 3 * (first + i), own, p[i], rho[i], U ? fluid : NULL,
+                   terms + 4 * i);
     }
+}
+
+VECTOR_KERNEL static void fixed_terms(sonopod_medium medium, const double *areas, int64_t count,
+                                      const double *p, const double *rho, const double *U,
+                                      double *restrict terms)
+{
+    static const double still[3] = {0};
+    for (int64_t i = 0; U && i < count; i++)
+        face_terms(&medium, areas + 3 * i, still, p[i], rho[i], U + 3 * i, terms + 4 * i);
+    for (int64_t i = 0; !U && i < count; i++)
+        face_terms(&medium, areas + 3 * i, still, p[i], rho[i], NULL, terms + 4 * i);
 }
 
 VECTOR_KERNEL static int all_usable(const double *values, int64_t count)
@@ -54,79 +76,152 @@ VECTOR_KERNEL static int all_usable(const double *values, int64_t count)
     return bad == 0;
 }
 
-static sonopod_status check_values(const sonopod_recorder *self, double time, const char *name,
-                                   const double *values, int components, const int64_t *places)
+/* values [count][components] are those of a row's faces from `first` on. */
+static sonopod_status check_values(const filling *job, const char *name, const double *values,
+                                   int64_t first, int64_t count, int components)
 {
-    if (!values || all_usable(values, self->share.faces * components))
+    if (all_usable(values, count * components))
         return SONOPOD_OK;
     int64_t i = 0;
     while (fabs(values[i]) < LARGEST)
         i++;
-    const int64_t face = self->owned[places ? places[i / components] : i / components];
+    const sonopod_recorder *self = job->self;
+    const int64_t face = self->owned[self->places[first + i / components]];
     const double *y = self->shape.surface.centres + 3 * face;
     return FAIL(SONOPOD_BAD_INPUT, "%s is %g at time %.9g, on face %lld at (%g %g %g)", name,
-                values[i], time, (long long)face, y[0], y[1], y[2]);
+                values[i], job->time, (long long)face, y[0], y[1], y[2]);
 }
 
-static sonopod_status gather_values(sonopod_recorder *self, double time, const double *p,
-                                    const double *rho, const double *U)
+VECTOR_KERNEL static void subtract(const double *values, const double *zero, int64_t count,
+                                   double *restrict row)
 {
+    for (int64_t i = 0; i < count; i++)
+        row[i] = values[i] - zero[i];
+}
+
+VECTOR_KERNEL static double weighted_energy(const float *weights, const double *x, int64_t faces,
+                                            int components)
+{
+    double sum = 0;
+    if (components == 1)
+#pragma omp simd reduction(+ : sum)
+        for (int64_t i = 0; i < faces; i++)
+            sum += weights[i] * x[i] * weights[i] * x[i];
+    else
+#pragma omp simd reduction(+ : sum)
+        for (int64_t i = 0; i < faces; i++)
+            sum += (double)weights[i] * weights[i] * dot3(x + 3 * i, x + 3 * i);
+    return sum;
+}
+
+static void measure_part(const sonopod_recorder *self, const double *row, int64_t part)
+{
+    int64_t end = 0;
+    const int64_t first = part_faces(self, part, &end);
+    for (int field = 0; self->filter && field < SONOPOD_FIELDS; field++)
+        if (has_stream(&self->shape, field))
+            self->energies[part * SONOPOD_FIELDS + field] =
+                weighted_energy(self->shape.weights + self->share.first_face + first,
+                                row + self->columns[field] + first * stream_components(field),
+                                end - first, stream_components(field));
+}
+
+static void sum_energies(const sonopod_recorder *self, double energy[SONOPOD_FIELDS])
+{
+    memset(energy, 0, SONOPOD_FIELDS * sizeof(double));
+    for (int64_t i = 0; i < part_count(self) * SONOPOD_FIELDS; i++)
+        energy[i % SONOPOD_FIELDS] += self->energies[i];
+}
+
+static sonopod_status fill_part(void *context, int64_t part, int thread)
+{
+    (void)thread;
+    const filling *job = context;
+    const sonopod_recorder *self = job->self;
+    const layout *shape = &self->shape;
+    int64_t end = 0;
+    const int64_t first = part_faces(self, part, &end), count = end - first;
+    double values[STREAMS][4 * PART_FACES], *p = values[SONOPOD_P], *U = values[SONOPOD_U],
+                                            *rho = values[SONOPOD_RHO];
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t place = self->places[first + i];
+        p[i] = job->p[place];
+        rho[i] = density(&shape->medium, job->p, job->rho, place);
+        if (job->U)
+            memcpy(U + 3 * i, job->U + 3 * place, 3 * sizeof(double));
+    }
+    const double *flow = shape->surface.solid ? NULL : U;
+    if (has_stream(shape, ACOUSTIC) && is_whitened(shape))
+        fixed_terms(job->medium, self->areas + 3 * first, count, p, rho, flow, values[ACOUSTIC]);
+    else if (has_stream(shape, ACOUSTIC))
+        moving_terms(job, first, count, p, rho, flow, values[ACOUSTIC]);
+    for (int s = 0; s < STREAMS; s++) {
+        const int components = stream_components(s);
+        const int64_t column = self->columns[s] + first * components;
+        if (s == ACOUSTIC ? has_stream(shape, s) : s != SONOPOD_U || job->U)
+            TRY(check_values(job, s == ACOUSTIC ? "an FW-H source" : sonopod_field_name(s),
+                             values[s], first, count, components));
+        if (!has_stream(shape, s))
+            continue;
+        if (self->state.totals.steps == 0)
+            memcpy(self->zero + column, values[s], (size_t)(count * components) * sizeof(double));
+        subtract(values[s], self->zero + column, count * components, job->row + column);
+    }
+    measure_part(self, job->row, part);
+    return SONOPOD_OK;
+}
+
+static sonopod_status fill_parts(filling *job)
+{
+    const sonopod_recorder *self = job->self;
     const layout *shape = &self->shape;
     const int needs_velocity =
         has_stream(shape, SONOPOD_U) || (has_stream(shape, ACOUSTIC) && !shape->surface.solid);
-    if (self->share.faces > 0 && (!p || (needs_velocity && !U)))
-        return FAIL(SONOPOD_BAD_INPUT, "the samples lack %s", p ? "U" : "p");
-    TRY(check_values(self, time, "p", p, 1, NULL));
-    TRY(check_values(self, time, "rho", rho, 1, NULL));
-    TRY(check_values(self, time, "U", U, 3, NULL));
-    double *values = self->values;
-    for (int64_t i = 0; i < self->share.faces; i++) {
-        const int64_t place = self->places[i];
-        if (has_stream(shape, SONOPOD_P))
-            values[self->columns[SONOPOD_P] + i] = p[place];
-        if (has_stream(shape, SONOPOD_U))
-            memcpy(values + self->columns[SONOPOD_U] + 3 * i, U + 3 * place, 3 * sizeof(double));
-        if (has_stream(shape, SONOPOD_RHO))
-            values[self->columns[SONOPOD_RHO] + i] = density(&shape->medium, p, rho, place);
-    }
-    if (!has_stream(shape, ACOUSTIC))
-        return SONOPOD_OK;
-    acoustic_terms(self, time, p, rho, U, values + self->columns[ACOUSTIC]);
-    return check_values(self, time, "an FW-H source", values + self->columns[ACOUSTIC], 4,
-                        self->places);
-}
-
-VECTOR_KERNEL static void narrow(const double *values, const double *zero, int64_t count,
-                                 float *row)
-{
-    for (int64_t i = 0; i < count; i++)
-        row[i] = (float)(values[i] - zero[i]);
-}
-
-VECTOR_KERNEL double row_energy(const sonopod_recorder *self, const float *row, int field)
-{
-    const float *weights = self->shape.weights + self->share.first_face,
-                *x = row + self->columns[field];
-    const int64_t faces = has_stream(&self->shape, field) ? self->share.faces : 0;
-    double sum = 0;
-    for (int64_t c = 0, components = stream_components(field); c < components; c++)
-#pragma omp simd reduction(+ : sum)
-        for (int64_t i = 0; i < faces; i++) {
-            const double weighted = weights[i] * x[components * i + c];
-            sum += weighted * weighted;
-        }
-    return fmin(sum, LARGEST);
+    if (self->share.faces > 0 && (!job->p || (needs_velocity && !job->U)))
+        return FAIL(SONOPOD_BAD_INPUT, "the samples lack %s", job->p ? "U" : "p");
+    motion_rotation(&shape->surface.motion, job->time, job->rotation);
+    turn_back(job->rotation[0], shape->medium.U0, job->medium.U0);
+    turn_back(job->rotation[0], shape->surface.motion.velocity, job->flight);
+    return parallel_for(part_count(self), fill_part, job);
 }
 
 sonopod_status fill_row(sonopod_recorder *self, double time, const double *p, const double *rho,
-                        const double *U, float *row)
+                        const double *U, double *row)
 {
-    TRY(team_agree(self->ranks, gather_values(self, time, p, rho, U)));
-    if (self->state.totals.steps == 0)
-        memcpy(self->zero, self->values, (size_t)self->channels * sizeof(double));
-    narrow(self->values, self->zero, self->columns[STREAMS], row);
-    for (int field = 0; field < SONOPOD_FIELDS; field++)
-        row[self->columns[STREAMS] + field] =
-            self->filter ? (float)row_energy(self, row, field) : 0;
+    filling job = {self, time, p, rho, U, row, .medium = self->shape.medium};
+    TRY(team_agree(self->ranks, fill_parts(&job)));
+    sum_energies(self, row + self->columns[STREAMS]);
+    return SONOPOD_OK;
+}
+
+typedef struct {
+    const sonopod_recorder *self;
+    const double *row;
+} appending;
+
+static sonopod_status append_part(void *context, int64_t part, int thread)
+{
+    (void)thread;
+    const appending *job = context;
+    const sonopod_recorder *self = job->self;
+    int64_t end = 0;
+    const int64_t first = part_faces(self, part, &end);
+    for (int s = 0; s < STREAMS; s++)
+        if (has_stream(&self->shape, s))
+            backlog_append(&self->streams[s].waiting, first * stream_components(s),
+                           (end - first) * stream_components(s), job->row + self->columns[s]);
+    measure_part(self, job->row, part);
+    return SONOPOD_OK;
+}
+
+sonopod_status append_row(sonopod_recorder *self, const double *row, double energy[SONOPOD_FIELDS])
+{
+    for (int s = 0; s < STREAMS; s++)
+        if (has_stream(&self->shape, s))
+            TRY(stream_has_room(&self->streams[s]));
+    TRY(parallel_for(part_count(self), append_part, &(appending){self, row}));
+    for (int s = 0; s < STREAMS; s++)
+        self->streams[s].waiting.filled += has_stream(&self->shape, s);
+    sum_energies(self, energy);
     return SONOPOD_OK;
 }

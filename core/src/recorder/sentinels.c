@@ -4,7 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "acoustics/terms.h"
 #include "model/log.h"
+#include "signal/transpose.h"
 #include "sonopod/model.h"
 
 #define NEAR_WEIGHT 0.08
@@ -62,7 +64,6 @@ void sentinels_free(sentinels *self)
 typedef struct {
     const sentinels *self;
     const stream *acoustic;
-    const float *rows;
     double time;
     int64_t samples, length; /* of the sources, and of what they make heard */
     int64_t zone_size;       /* LISTENERS * length */
@@ -79,12 +80,17 @@ static sonopod_status listen_to_tile(void *context, int64_t tile, int thread)
     const int64_t channel = stream_first_channel(acoustic, tile),
                   faces = tile_size(&shape->tiles, global);
     float *series = job->series + 4LL * MAX_TILE_FACES * job->samples * thread;
-    stream_series(acoustic, job->rows, tile, job->samples, series, job->samples);
+    const backlog *waiting = &acoustic->waiting;
+    transpose(waiting->changes + (waiting->filled - job->samples) * waiting->channels + channel,
+              waiting->channels, job->samples, 4 * faces, series, job->samples);
+    /* A fixed surface radiates these changes, and the pressure is their running sum. */
     for (int64_t c = 0; !is_whitened(shape) && c < 4 * faces; c++) {
-        const float constant =
-            (float)(job->self->zero[channel + c] + job->self->offset[channel + c]);
-        for (int64_t i = 0; i < job->samples; i++)
-            series[c * job->samples + i] += constant;
+        double value = job->self->zero[channel + c] + waiting->latest[channel + c];
+        for (float *x = series + (c + 1) * job->samples - 1; x >= series + c * job->samples; x--) {
+            const float change = *x;
+            *x = (float)value;
+            value -= change;
+        }
     }
     const emitter_block block = {faces, job->self->centres + 3 * (channel / 4), series,
                                  job->samples, job->time};
@@ -100,14 +106,15 @@ static void make_room(soundings *self, int64_t end)
     for (int64_t i = 0; excess > 0 && i < self->zones * LISTENERS; i++) {
         double *signal = self->signals + i * self->capacity;
         memmove(signal, signal + excess, (size_t)kept * sizeof(double));
-        memset(signal + kept, 0, (size_t)excess * sizeof(double));
+        for (int64_t n = kept; n < self->capacity; n++)
+            signal[n] = signal[kept - 1];
     }
     self->first += max64(excess, 0);
 }
 
 sonopod_status sentinels_listen(const sentinels *self, const stream *acoustic, soundings *into)
 {
-    const int64_t samples = acoustic->first + acoustic->filled - into->heard;
+    const int64_t samples = acoustic->first + acoustic->waiting.filled - into->heard;
     if (samples == 0)
         return SONOPOD_OK;
     const int64_t span = radiator_span(self->all), length = samples + span;
@@ -115,7 +122,7 @@ sonopod_status sentinels_listen(const sentinels *self, const stream *acoustic, s
     pool memory = {0};
     listening job = {self,
                      acoustic,
-                     acoustic->buffer + (into->heard - acoustic->first) * acoustic->channels,
+
                      self->origin + (double)into->heard * acoustic->shape->step,
                      samples,
                      length,
@@ -128,10 +135,17 @@ sonopod_status sentinels_listen(const sentinels *self, const stream *acoustic, s
     status = team_agree(acoustic->ranks, status);
     if (!status) {
         team_sum_threads(acoustic->ranks, job.pressure, size);
-        make_room(into, first + length);
-        for (int64_t i = 0; i < into->zones * LISTENERS; i++)
-            cblas_daxpy((int)length, self->distances[i % LISTENERS], job.pressure + i * length, 1,
-                        into->signals + i * into->capacity + first - into->first, 1);
+        make_room(into, first + length + 1);
+        for (int64_t i = 0; i < into->zones * LISTENERS; i++) {
+            double *piece = job.pressure + i * length, *signal = into->signals + i * into->capacity;
+            const double distance = self->distances[i % LISTENERS];
+            if (is_whitened(acoustic->shape))
+                running_sum(piece, length);
+            cblas_daxpy((int)length, distance, piece, 1, signal + first - into->first, 1);
+            for (int64_t n = first + length - into->first;
+                 is_whitened(acoustic->shape) && n < into->capacity; n++)
+                signal[n] += distance * piece[length - 1];
+        }
         into->heard += samples;
     }
     pool_free(&memory);

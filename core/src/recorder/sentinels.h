@@ -14,7 +14,8 @@ enum {
 };
 
 /* Pressure times distance, each shifted so that sample i is what the surface's middle sent at
- * sample i. The same on all ranks. */
+ * sample i. Past the last sample heard, a fixed surface's sources hold their values, and a moving
+ * one's are zero. The same on all ranks. */
 typedef struct {
     int64_t zones, capacity;
     int64_t first;   /* the sample at index 0 */
@@ -26,10 +27,8 @@ typedef struct {
 
 typedef struct {
     const double *centres; /* [faces][3] of this rank, unrounded, in the tiles' order */
-    /* A moving surface radiates the constants too, which the stream's rows leave out. */
-    const double *zero;
-    const float *offset;
-    double origin; /* the time of sample 0 */
+    const double *zero; /* a moving surface radiates the constants too, which the rows leave out */
+    double origin;      /* the time of sample 0 */
     radiator *all;
     radiator *probes; /* further observers, for the encoder's own error */
     double distances[LISTENERS], probe_distances[PROBES];

@@ -160,6 +160,24 @@ static int choose_hop(const sonopod_recorder *self, double duration, int id)
     return hop;
 }
 
+/* The streams code one at a time, but for rho, which needs p beside it. */
+static sonopod_status make_streams(sonopod_recorder *self)
+{
+    int64_t room[STREAMS] = {0};
+    for (int s = 0; s < STREAMS; s++)
+        if (has_stream(&self->shape, s)) {
+            TRY(stream_init(&self->memory, self->offset + self->columns[s], &self->streams[s]));
+            room[s] = stream_frame_room(&self->streams[s]);
+        }
+    float *shared = NEW(
+        &self->memory,
+        max64(room[SONOPOD_P] + room[SONOPOD_RHO], max64(room[SONOPOD_U], room[ACOUSTIC])), float);
+    TRY(pool_status(&self->memory));
+    for (int s = 0; s < STREAMS; s++)
+        self->streams[s].coefficients = shared + (s == SONOPOD_RHO ? room[SONOPOD_P] : 0);
+    return SONOPOD_OK;
+}
+
 static sonopod_status set_up_alone(sonopod_recorder *self, const sonopod_surface *surface,
                                    const sonopod_settings *settings, const int64_t *hops)
 {
@@ -174,18 +192,18 @@ static sonopod_status set_up_alone(sonopod_recorder *self, const sonopod_surface
                          .share = self->share,
                          .id = s,
                          .hop = hops ? (int)hops[s] : choose_hop(self, settings->duration, s)};
-        if (has_stream(shape, s))
-            TRY(stream_init(&self->memory, next));
-        self->columns[s + 1] = self->columns[s] + next->channels;
+        self->columns[s + 1] =
+            self->columns[s] + has_stream(shape, s) * self->share.faces * stream_components(s);
     }
     self->channels = self->columns[STREAMS] + SONOPOD_FIELDS;
     self->zero = NEW(&self->memory, self->channels, double);
-    self->values = NEW(&self->memory, self->channels, double);
-    self->offset = NEW(&self->memory, self->channels, float);
+    self->offset = NEW(&self->memory, self->channels, double);
+    self->energies =
+        NEW(&self->memory, (self->share.faces / PART_FACES + 1) * SONOPOD_FIELDS, double);
     TRY(pool_status(&self->memory));
-    self->listeners = (sentinels){.centres = self->centres,
-                                  .zero = self->zero + self->columns[ACOUSTIC],
-                                  .offset = self->offset + self->columns[ACOUSTIC]};
+    TRY(make_streams(self));
+    self->listeners =
+        (sentinels){.centres = self->centres, .zero = self->zero + self->columns[ACOUSTIC]};
     return has_stream(shape, ACOUSTIC)
                ? sentinels_init(&self->memory, shape, hops != NULL, &self->listeners)
                : SONOPOD_OK;
@@ -193,8 +211,7 @@ static sonopod_status set_up_alone(sonopod_recorder *self, const sonopod_surface
 
 static void count_needs(sonopod_recorder *self)
 {
-    const int64_t filters = resampler_bytes(self->channels, self->filter);
-    int64_t held = filters, passing = filters * 5 / 4, emitters = 0;
+    int64_t held = resampler_bytes(self->channels, self->filter), passing = 0, emitters = 0;
     for (int s = 0; s < STREAMS; s++)
         if (has_stream(&self->shape, s)) {
             held += stream_held_bytes(&self->streams[s]);

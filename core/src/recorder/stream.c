@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "signal/resampler.h"
+#include "signal/transpose.h"
 
 static int overlap(const stream *self)
 {
@@ -16,11 +17,11 @@ static int64_t capacity(const stream *self)
     return self->hop + overlap(self) + 4 * MOST_HELD_BACK;
 }
 
-sonopod_status stream_init(pool *memory, stream *self)
+sonopod_status stream_init(pool *memory, const double *offset, stream *self)
 {
     const tile_share *share = &self->share;
     self->channels = share->faces * stream_components(self->id);
-    self->buffer = NEW(memory, capacity(self) * self->channels, float);
+    self->waiting = backlog_create(memory, self->channels, capacity(self), offset);
     self->rows = NEW(memory, share->count + 1, int64_t);
     self->bases = NEW(memory, share->count, basis);
     TRY(pool_status(memory));
@@ -55,49 +56,39 @@ int64_t stream_frame_bytes(const stream *self)
     return longest_window_bytes(self) * self->rows[self->share.count];
 }
 
-VECTOR_KERNEL static void subtract(const float *a, const float *b, int64_t count,
-                                   float *restrict difference)
+int64_t stream_frame_room(const stream *self)
 {
-    for (int64_t i = 0; i < count; i++)
-        difference[i] = a[i] - b[i];
+    return window_bins(&(window){.samples = (int)capacity(self)}) * self->rows[self->share.count];
 }
 
-sonopod_status stream_append(stream *self, const float *row, const float *offset)
+sonopod_status stream_has_room(const stream *self)
 {
-    if (self->filled == capacity(self))
+    if (self->waiting.filled == self->waiting.capacity)
         return FAIL(SONOPOD_BAD_INPUT,
                     "the time step is many times longer than the %g s that fMax %g needs",
                     self->shape->step, self->shape->fmax);
-    subtract(row, offset, self->channels, self->buffer + self->filled++ * self->channels);
     return SONOPOD_OK;
 }
 
 int stream_is_full(const stream *self)
 {
-    return self->filled >= self->hop + overlap(self);
+    return self->waiting.filled > self->hop + overlap(self);
 }
 
 window stream_rest(const stream *self)
 {
-    return (window){self->first, (int)self->filled, self->first > 0 ? overlap(self) : 0, 0};
+    return (window){self->first, (int)self->waiting.filled, self->first > 0 ? overlap(self) : 0, 0};
 }
 
-sonopod_status stream_fold(stream *self, window *span)
+window stream_window(const stream *self)
 {
-    const fold *turns = fold_for(overlap(self));
-    if (!turns)
-        return FAIL(SONOPOD_NO_MEMORY, "out of memory");
-    fold_rows(turns, self->buffer + self->hop * self->channels, self->channels);
-    *span = (window){self->first, self->hop, stream_rest(self).left, overlap(self)};
-    return SONOPOD_OK;
+    return (window){self->first, self->hop, stream_rest(self).left, overlap(self)};
 }
 
 void stream_advance(stream *self)
 {
     self->first += self->hop;
-    self->filled -= self->hop;
-    memmove(self->buffer, self->buffer + self->hop * self->channels,
-            (size_t)(self->filled * self->channels) * sizeof(float));
+    self->waiting.filled -= self->hop;
 }
 
 /* In the tiles' order. */
@@ -123,41 +114,73 @@ static float weight_of(const stream *self, int64_t tile, int64_t row)
     return self->id == ACOUSTIC ? 1 : self->shape->weights[face];
 }
 
-void stream_series(const stream *self, const float *rows, int64_t tile, int64_t samples,
-                   float *series, int64_t stride)
+/* The length of a series in the work space, with room for the transposition's excess. */
+static int64_t series_stride(const window *span)
 {
-    const int64_t first = stream_first_channel(self, tile);
-    transpose(rows + first, self->channels, samples, stream_first_channel(self, tile + 1) - first,
-              series, stride);
+    return (window_bins(span) + 7) / 8 * 8 | 8;
 }
 
-void stream_transform(const stream *self, const float *rows, int64_t tile, const window *span,
-                      float *coded, float *spare)
+int64_t stream_work(const window *span)
+{
+    return STRIP * (2 * series_stride(span) + span->right + 1);
+}
+
+/* series [width][series_stride]. What follows a whole window is folded, and moves to the front. */
+static void take_window(const backlog *from, int64_t first, int64_t width, const window *span,
+                        double *series, double *rows)
+{
+    double *after = rows + (int64_t)span->samples * STRIP;
+    backlog_load(from, first, width, from->filled, rows);
+    if (span->right > 0) {
+        fold_rows(fold_for(span->right), after, STRIP);
+        backlog_store(from, first, width, from->filled - span->samples, after);
+    }
+    transpose_doubles(rows, STRIP, span->samples, width, series, series_stride(span));
+}
+
+void stream_transform(const stream *self, const backlog *from, int64_t tile, const window *span,
+                      float *coded, float *spare, double *work)
 {
     const int bins = window_bins(span);
+    const cosine_transform *transform = cosine_for(bins);
     const whitening *emitters = stream_whitening(self, tile);
-    float *series = emitters ? spare : coded;
-    stream_series(self, rows, tile, span->samples, series, bins);
-    for (int64_t i = 0; i < stream_first_channel(self, tile + 1) - stream_first_channel(self, tile);
-         i++) {
-        series[i * bins + bins - 1] = series[i * bins + span->samples - 1];
+    const int64_t first = stream_first_channel(self, tile), stride = series_stride(span),
+                  channels = stream_first_channel(self, tile + 1) - first;
+    float *out = emitters ? spare : coded;
+    for (int64_t c = 0; c < channels; c++) {
+        if (c % STRIP == 0)
+            take_window(from, first + c, min64(STRIP, channels - c), span, work,
+                        work + STRIP * stride);
+        double *series = work + c % STRIP * stride;
+        for (int n = span->samples; n < bins; n++)
+            series[n] = series[n - 1];
+        to_bins(transform, series, out + c * bins);
         if (self->id != ACOUSTIC)
-            cblas_sscal(bins, weight_of(self, tile, i), series + i * bins, 1);
+            cblas_sscal(bins, weight_of(self, tile, c), out + c * bins, 1);
     }
-    to_bins(cosine_for(bins), series,
-            stream_first_channel(self, tile + 1) - stream_first_channel(self, tile), bins);
     if (emitters)
-        whiten(emitters, series, bins, coded);
+        whiten(emitters, spare, bins, coded);
 }
 
-void stream_place(const stream *self, const float *series, int64_t tile, int64_t samples, int bins,
-                  float *rows)
+void stream_place(const stream *self, const float *decoded, int64_t tile, const window *span,
+                  const backlog *into, double *work)
 {
+    const int64_t bins = window_bins(span), stride = series_stride(span);
     const whitening *emitters = stream_whitening(self, tile);
-    for (int64_t i = 0; i < self->bases[tile].size; i++) {
-        const int64_t channel = emitters ? 4LL * emitters->pivots[i / 4] + i % 4 : i;
-        cblas_saxpy((int)samples, 1 / weight_of(self, tile, i), series + i * bins, 1,
-                    rows + stream_first_channel(self, tile) + channel, (int)self->channels);
+    const int64_t first = stream_first_channel(self, tile),
+                  channels = stream_first_channel(self, tile + 1) - first;
+    double *rows = work + STRIP * stride;
+    for (int64_t c = 0; c < channels; c += STRIP) {
+        memset(work, 0, (size_t)(STRIP * stride) * sizeof(double));
+        for (int64_t i = 0; i < self->bases[tile].size; i++) {
+            const int64_t lane = (emitters ? 4LL * emitters->pivots[i / 4] + i % 4 : i) - c;
+            if (lane < 0 || lane >= STRIP)
+                continue;
+            to_samples(cosine_for((int)bins), decoded + i * bins, work + lane * stride);
+            cblas_dscal((int)bins, 1.0 / weight_of(self, tile, i), work + lane * stride, 1);
+        }
+        transpose_doubles(work, stride, STRIP, span->samples, rows, STRIP);
+        backlog_store(into, first + c, min64(STRIP, channels - c), span->samples, rows);
     }
 }
 
@@ -165,10 +188,11 @@ sonopod_status mark_streams(pool *memory, const stream *streams, stream_mark *ma
 {
     for (int s = 0; s < STREAMS; s++) {
         const stream *from = &streams[s];
-        marks[s] =
-            (stream_mark){from->filled, from->basis_records, NEW(memory, from->share.count, int)};
+        marks[s] = (stream_mark){from->waiting.filled, from->basis_records,
+                                 NEW(memory, from->share.count, int), NULL};
         for (int64_t t = 0; from->bases && marks[s].ranks && t < from->share.count; t++)
             marks[s].ranks[t] = from->bases[t].rank;
+        marks[s].latest = pool_copy(memory, from->waiting.latest, from->channels, sizeof(double));
     }
     return team_agree(streams->ranks, pool_status(memory));
 }
@@ -176,7 +200,8 @@ sonopod_status mark_streams(pool *memory, const stream *streams, stream_mark *ma
 void rewind_streams(stream *streams, const stream_mark *marks)
 {
     for (int s = 0; s < STREAMS; s++) {
-        streams[s].filled = marks[s].filled;
+        streams[s].waiting.filled = marks[s].filled;
+        cblas_dcopy((int)streams[s].channels, marks[s].latest, 1, streams[s].waiting.latest, 1);
         streams[s].basis_records = marks[s].basis_records;
         for (int64_t t = 0; streams[s].bases && t < streams[s].share.count; t++)
             basis_truncate(&streams[s].bases[t], marks[s].ranks[t]);

@@ -3,6 +3,7 @@
 
 #include "base/team.h"
 #include "model/layout.h"
+#include "recorder/backlog.h"
 #include "signal/lapped.h"
 #include "svd/basis.h"
 
@@ -22,26 +23,30 @@ typedef struct {
     basis *bases;     /* [tiles] */
     int64_t basis_records;
 
-    int64_t first, filled; /* the buffer begins with this sample, and holds this many */
-    float *buffer;         /* [capacity][channels]; folded at `first` unless that is 0 */
+    int64_t first; /* the backlog begins with this sample, and is folded there unless it is 0 */
+    backlog waiting;
+    float *coefficients; /* room for a window's, which other streams use at other times */
 } stream;
 
-/* Needs the members up to `hop`. */
-sonopod_status stream_init(pool *memory, stream *self);
+/* Needs the members up to `hop`. offset [channels] is what the samples start from. */
+sonopod_status stream_init(pool *memory, const double *offset, stream *self);
 void stream_free(stream *self);
 
 /* What the stream needs at most: always, and while it codes a window. */
 int64_t stream_held_bytes(const stream *self);
 int64_t stream_frame_bytes(const stream *self);
 
-/* Appends row - offset, both [channels]. */
-sonopod_status stream_append(stream *self, const float *row, const float *offset);
+/* Floats for `coefficients`, most of which are never touched. */
+int64_t stream_frame_room(const stream *self);
 
-/* Whether it holds a whole window, with the overlap after it. */
+/* Fails unless the backlog can take another row. */
+sonopod_status stream_has_room(const stream *self);
+
+/* Whether it holds a whole window, the overlap after it, and a sample that no fold changes. */
 int stream_is_full(const stream *self);
 
-/* Folds that window's end. Once it is coded, stream_advance drops it. */
-sonopod_status stream_fold(stream *self, window *span);
+/* That window. Transforming it drops it from the backlog; stream_advance then moves on. */
+window stream_window(const stream *self);
 void stream_advance(stream *self);
 
 /* All that it holds, as the record's last window. */
@@ -50,27 +55,26 @@ window stream_rest(const stream *self);
 /* Where a tile begins in a row; `tile` may be one past the last. */
 int64_t stream_first_channel(const stream *self, int64_t tile);
 
-/* A tile's part of rows [samples][channels], as series [tile's channels][stride]. */
-void stream_series(const stream *self, const float *rows, int64_t tile, int64_t samples,
-                   float *series, int64_t stride);
-
 /* NULL unless the stream is whitened. */
 const whitening *stream_whitening(const stream *self, int64_t tile);
 
-/* Its bins in the coder's inner product, weighted by area or whitened: coded [size][bins].
- * `spare` is [tile's channels][bins]. */
-void stream_transform(const stream *self, const float *rows, int64_t tile, const window *span,
-                      float *coded, float *spare);
+/* Doubles of work space for the next two. */
+int64_t stream_work(const window *span);
 
-/* Puts a tile's decoded series [size][bins] into zeroed rows. Equivalent sources go to their faces.
- */
-void stream_place(const stream *self, const float *series, int64_t tile, int64_t samples, int bins,
-                  float *rows);
+/* A tile's bins in the coder's inner product, weighted by area or whitened: coded [size][bins].
+ * `spare` is [tile's channels][bins]. */
+void stream_transform(const stream *self, const backlog *from, int64_t tile, const window *span,
+                      float *coded, float *spare, double *work);
+
+/* The reverse, from decoded bins [size][bins]. Equivalent sources go to their faces. */
+void stream_place(const stream *self, const float *decoded, int64_t tile, const window *span,
+                  const backlog *into, double *work);
 
 /* Where a stream stood, so that provisional windows can be taken back. */
 typedef struct {
     int64_t filled, basis_records;
-    int *ranks; /* [tiles] */
+    int *ranks;     /* [tiles] */
+    double *latest; /* [channels] */
 } stream_mark;
 
 /* Both arrays are [STREAMS]. Marking is collective. */

@@ -8,7 +8,7 @@
 #include "signal/window.h"
 
 /* The assumed waves span 0 to 1 cycle per mid. */
-enum { FREQUENCIES = 256, CHUNK = 256 };
+enum { FREQUENCIES = 256 };
 
 double short_kernel(double lag)
 {
@@ -75,30 +75,22 @@ static sonopod_status solve(double from, double to, int64_t seen, int count, int
     return SONOPOD_OK;
 }
 
-sonopod_status complete_mids(mid_rows mids, double from, double to, int64_t seen, int64_t seen_end,
-                             int64_t first, int64_t end)
+sonopod_status complete_mids(const mid_rows *mids, double from, double to, int64_t seen,
+                             int64_t seen_end, int64_t first, int64_t end)
 {
     const int count = (int)(seen_end - seen), wanted = (int)(end - first);
     pool memory = {0};
     double *known = NEW(&memory, (int64_t)count * WIDTH, double),
            *weights = NEW(&memory, (int64_t)wanted * WIDTH, double);
-    double *in = NEW(&memory, (int64_t)count * CHUNK, double),
-           *out = NEW(&memory, (int64_t)wanted * CHUNK, double);
+    double *rows[CONSULTED + MOST_MIXED];
+    for (int i = 0; i < count + wanted; i++)
+        rows[i] = mid_row(mids, i < count ? seen + i : first + i - count);
     sonopod_status status = pool_status(&memory);
     if (!status)
         status = solve(from, to, seen, count, first, wanted, known, weights);
-    for (int64_t c = 0; !status && c < mids.channels; c += CHUNK) {
-        const int width = (int)min64(CHUNK, mids.channels - c);
-        for (int64_t i = 0; i < count; i++)
-            for (int j = 0; j < width; j++)
-                in[i * CHUNK + j] = mids.rows[(seen + i - mids.base) * mids.channels + c + j];
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, wanted, width, count, 1, weights,
-                    WIDTH, in, CHUNK, 0, out, CHUNK);
-        for (int64_t i = 0; i < wanted; i++)
-            for (int j = 0; j < width; j++)
-                mids.rows[(first + i - mids.base) * mids.channels + c + j] =
-                    (float)out[i * CHUNK + j];
-    }
+    if (!status)
+        status = apply_mixture(&(mixture){count, wanted, 0, rows, rows + count, weights, WIDTH},
+                               mids->channels);
     pool_free(&memory);
     return status;
 }

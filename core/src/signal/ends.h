@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/base.h"
+#include "signal/mix.h"
 
 enum {
     SHORT_HALF = 7, /* the first filter's reach */
@@ -16,13 +16,19 @@ enum {
 
 double short_kernel(double lag);
 
-/* Mid m is the row rows + (m - base) * channels. */
+/* A ring: mid m is in row m modulo `count`, of rows [count][mix_stride(channels)]. */
 typedef struct {
-    float *rows;
-    int64_t base, channels;
+    double *rows;
+    int64_t count, channels;
 } mid_rows;
+
+static inline double *mid_row(const mid_rows *mids, int64_t mid)
+{
+    return mids->rows +
+           (mid % mids->count + mids->count) % mids->count * mix_stride(mids->channels);
+}
 
 /* The rows hold the filter's integrals over the input from time `from` to `to`. Estimates the mids
  * first .. end - 1 from CONSULTED or fewer mids, seen .. seen_end - 1, which may overlap them. */
-sonopod_status complete_mids(mid_rows mids, double from, double to, int64_t seen, int64_t seen_end,
-                             int64_t first, int64_t end);
+sonopod_status complete_mids(const mid_rows *mids, double from, double to, int64_t seen,
+                             int64_t seen_end, int64_t first, int64_t end);

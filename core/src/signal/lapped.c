@@ -1,7 +1,6 @@
 #include "signal/lapped.h"
 
 #include <math.h>
-#include <string.h>
 
 static void fold_init(fold *self, int radius)
 {
@@ -18,26 +17,26 @@ static void fold_init(fold *self, int radius)
     }
 }
 
-VECTOR_KERNEL void fold_rows(const fold *self, float *after, int64_t channels)
+VECTOR_KERNEL void fold_rows(const fold *self, double *after, int64_t channels)
 {
     for (int64_t j = 0; j < self->radius; j++) {
-        float *restrict late = after + j * channels, *restrict early = after - (j + 1) * channels;
+        double *restrict late = after + j * channels, *restrict early = after - (j + 1) * channels;
         const double cosine = self->cosine[j], sine = self->sine[j];
         for (int64_t c = 0; c < channels; c++) {
             const double u = late[c], v = early[c];
-            late[c] = (float)(cosine * u - sine * v);
-            early[c] = (float)(cosine * v + sine * u);
+            late[c] = cosine * u - sine * v;
+            early[c] = cosine * v + sine * u;
         }
     }
 }
 
-VECTOR_KERNEL void unfold_series(const fold *self, float *after)
+VECTOR_KERNEL void unfold_series(const fold *self, double *after)
 {
 #pragma omp simd
     for (int64_t j = 0; j < self->radius; j++) {
         const double u = after[j], v = after[-1 - j];
-        after[j] = (float)(self->cosine[j] * u + self->sine[j] * v);
-        after[-1 - j] = (float)(self->cosine[j] * v - self->sine[j] * u);
+        after[j] = self->cosine[j] * u + self->sine[j] * v;
+        after[-1 - j] = self->cosine[j] * v - self->sine[j] * u;
     }
 }
 
@@ -82,18 +81,14 @@ const cosine_transform *cosine_for(int length)
     return found && found->plan ? found : NULL;
 }
 
-/* A DCT-IV through a complex FFT of half the length, because FFTW's own has no vector code.
- * Reversing the input or the output only swaps the two halves of each complex pair. */
-VECTOR_KERNEL static void dct4(const cosine_transform *self, float *restrict x, int reverse_input)
+/* A DCT-IV through a complex FFT of half the length, because FFTW's own has no vector code. A
+ * series goes in and out as its even items, and its odd ones backwards; to reverse it, swap them.
+ */
+static inline __attribute__((always_inline)) void dct4(const cosine_transform *self,
+                                                       double *restrict re, double *restrict im)
 {
     _Alignas(64) double in[MAX_WINDOW], out[MAX_WINDOW];
-    _Alignas(64) float even[MAX_WINDOW / 2], odd[MAX_WINDOW / 2];
     const int64_t half = self->length / 2;
-    for (int64_t i = 0; i < half; i++) {
-        even[i] = x[2 * i];
-        odd[half - 1 - i] = x[2 * i + 1];
-    }
-    float *re = reverse_input ? odd : even, *im = reverse_input ? even : odd;
 #pragma omp simd
     for (int64_t i = 0; i < half; i++) {
         in[2 * i] = re[i] * self->before[0][i] - im[i] * self->before[1][i];
@@ -102,52 +97,37 @@ VECTOR_KERNEL static void dct4(const cosine_transform *self, float *restrict x, 
     fftw_execute_dft(self->plan, (fftw_complex *)in, (fftw_complex *)out);
 #pragma omp simd
     for (int64_t i = 0; i < half; i++) {
-        im[i] = (float)(out[2 * i] * self->after[0][i] - out[2 * i + 1] * self->after[1][i]);
-        re[i] = (float)(-out[2 * i] * self->after[1][i] - out[2 * i + 1] * self->after[0][i]);
+        im[i] = out[2 * i] * self->after[0][i] - out[2 * i + 1] * self->after[1][i];
+        re[i] = -out[2 * i] * self->after[1][i] - out[2 * i + 1] * self->after[0][i];
     }
+}
+
+VECTOR_KERNEL void to_bins(const cosine_transform *self, const double *samples, float *bins)
+{
+    _Alignas(64) double even[MAX_WINDOW / 2], odd[MAX_WINDOW / 2];
+    const int64_t half = self->length / 2;
     for (int64_t i = 0; i < half; i++) {
-        x[2 * i] = even[i];
-        x[2 * i + 1] = odd[half - 1 - i];
+        even[i] = samples[2 * i];
+        odd[half - 1 - i] = samples[2 * i + 1];
+    }
+    dct4(self, odd, even);
+    for (int64_t i = 0; i < half; i++) {
+        bins[2 * i] = (float)even[i];
+        bins[2 * i + 1] = (float)odd[half - 1 - i];
     }
 }
 
-void to_bins(const cosine_transform *self, float *series, int64_t count, int64_t stride)
+VECTOR_KERNEL void to_samples(const cosine_transform *self, const float *bins, double *samples)
 {
-    for (int64_t i = 0; i < count; i++)
-        dct4(self, series + i * stride, 1);
-}
-
-void to_samples(const cosine_transform *self, float *series, int64_t count, int64_t stride)
-{
-    for (int64_t i = 0; i < count; i++)
-        dct4(self, series + i * stride, 0);
-}
-
-typedef float eight __attribute__((vector_size(32)));
-
-VECTOR_KERNEL void transpose(const float *from, int64_t from_stride, int64_t rows, int64_t columns,
-                             float *to, int64_t to_stride)
-{
-    const int64_t whole_rows = rows - rows % 8, whole_columns = columns - columns % 8;
-    for (int64_t i = 0; i < whole_rows; i += 8)
-        for (int64_t j = 0; j < whole_columns; j += 8) {
-            /* Three perfect shuffles turn a block of 8 by 8. */
-            eight a[8], b[8];
-            for (int k = 0; k < 8; k++)
-                memcpy(&a[k], from + (i + k) * from_stride + j, sizeof(eight));
-            for (int pass = 0; pass < 3; pass++) {
-                for (int64_t k = 0; k < 4; k++) {
-                    b[2 * k] = __builtin_shufflevector(a[k], a[k + 4], 0, 8, 1, 9, 2, 10, 3, 11);
-                    b[2 * k + 1] =
-                        __builtin_shufflevector(a[k], a[k + 4], 4, 12, 5, 13, 6, 14, 7, 15);
-                }
-                for (int k = 0; k < 8; k++)
-                    a[k] = b[k];
-            }
-            for (int k = 0; k < 8; k++)
-                memcpy(to + (j + k) * to_stride + i, &a[k], sizeof(eight));
-        }
-    for (int64_t i = 0; i < rows; i++)
-        for (int64_t j = i < whole_rows ? whole_columns : 0; j < columns; j++)
-            to[j * to_stride + i] = from[i * from_stride + j];
+    _Alignas(64) double even[MAX_WINDOW / 2], odd[MAX_WINDOW / 2];
+    const int64_t half = self->length / 2;
+    for (int64_t i = 0; i < half; i++) {
+        even[i] = bins[2 * i];
+        odd[half - 1 - i] = bins[2 * i + 1];
+    }
+    dct4(self, even, odd);
+    for (int64_t i = 0; i < half; i++) {
+        samples[2 * i] = even[i];
+        samples[2 * i + 1] = odd[half - 1 - i];
+    }
 }

@@ -34,10 +34,10 @@ typedef struct {
 const fold *fold_for(int radius);
 
 /* In place; `after` is the first row past the boundary, in rows of `channels`. */
-void fold_rows(const fold *self, float *after, int64_t channels);
+void fold_rows(const fold *self, double *after, int64_t channels);
 
 /* The inverse, on one series. */
-void unfold_series(const fold *self, float *after);
+void unfold_series(const fold *self, double *after);
 
 typedef struct {
     int length; /* even */
@@ -47,10 +47,6 @@ typedef struct {
 
 const cosine_transform *cosine_for(int length);
 
-/* In place, on `count` series that lie `stride` apart. */
-void to_bins(const cosine_transform *self, float *series, int64_t count, int64_t stride);
-void to_samples(const cosine_transform *self, float *series, int64_t count, int64_t stride);
-
-/* to[column][row] = from[row][column] */
-void transpose(const float *from, int64_t from_stride, int64_t rows, int64_t columns, float *to,
-               int64_t to_stride);
+/* One series of the transform's length. */
+void to_bins(const cosine_transform *self, const double *samples, float *bins);
+void to_samples(const cosine_transform *self, const float *bins, double *samples);

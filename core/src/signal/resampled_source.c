@@ -11,7 +11,7 @@ typedef struct {
     int64_t channels;
     double *zero, *input; /* [channels] */
     int64_t pushed;
-    bytes ready;   /* rows [channels] of floats ... */
+    bytes ready;   /* rows [channels] ... */
     int64_t first; /* ... from this output on */
 } field_feed;
 
@@ -22,10 +22,10 @@ typedef struct {
     field_feed feeds[SONOPOD_FIELDS];
 } resampled;
 
-static sonopod_status keep_row(void *context, const float *row)
+static sonopod_status keep_row(void *context, const double *row)
 {
     field_feed *feed = context;
-    put(&feed->ready, row, feed->channels * (int64_t)sizeof(float));
+    put(&feed->ready, row, feed->channels * (int64_t)sizeof(double));
     return bytes_status(&feed->ready);
 }
 
@@ -33,7 +33,7 @@ static sonopod_status keep_row(void *context, const float *row)
 static sonopod_status advance(resampled *self, sonopod_field field)
 {
     field_feed *feed = &self->feeds[field];
-    feed->first += feed->ready.size / (feed->channels * (int64_t)sizeof(float));
+    feed->first += feed->ready.size / (feed->channels * (int64_t)sizeof(double));
     feed->ready.size = 0;
     const int64_t next = feed->pushed++;
     if (next > self->uneven->samples)
@@ -45,9 +45,9 @@ static sonopod_status advance(resampled *self, sonopod_field field)
     TRY(self->uneven->read(self->uneven, field, next, 1, feed->input));
     if (next == 0)
         memcpy(feed->zero, feed->input, (size_t)feed->channels * sizeof(double));
-    float *row = resampler_input(feed->filter);
+    double *row = resampler_input(feed->filter);
     for (int64_t c = 0; c < feed->channels; c++)
-        row[c] = (float)(feed->input[c] - feed->zero[c]);
+        row[c] = feed->input[c] - feed->zero[c];
     return resampler_push(feed->filter, time, keep_row, feed);
 }
 
@@ -62,9 +62,9 @@ static sonopod_status read_field(sonopod_source *source, sonopod_field field, in
         TRY(resampler_create(feed->channels, source->step, 1, NULL, &feed->filter));
     }
     for (int64_t n = first; n < first + count; n++, values += feed->channels) {
-        while ((n - feed->first) * feed->channels * (int64_t)sizeof(float) >= feed->ready.size)
+        while ((n - feed->first) * feed->channels * (int64_t)sizeof(double) >= feed->ready.size)
             TRY(advance(self, field));
-        const float *row = (const float *)feed->ready.data + (n - feed->first) * feed->channels;
+        const double *row = (const double *)feed->ready.data + (n - feed->first) * feed->channels;
         for (int64_t c = 0; c < feed->channels; c++)
             values[c] = feed->zero[c] + row[c];
     }

@@ -1,6 +1,5 @@
 #include "signal/resampler.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,9 +11,10 @@
 enum {
     LONG_HALF = 72, /* the second filter's reach */
     OPEN_MIDS = 32, /* mids that may have weights pending */
-    OUTPUT_BATCH = 8,
+    OUTPUT_BATCH = 16,
+    LAST_BATCH = 32,
     PREDICTED = SHORT_HALF + LONG_HALF + 2,
-    MID_ROWS = 2 * LONG_HALF + 2 * OUTPUT_BATCH + 2 * OPEN_MIDS,
+    MID_ROWS = 2 * LONG_HALF + 2 * OUTPUT_BATCH + OPEN_MIDS,
     LONGEST_STEP = 100000 /* in outputs */
 };
 
@@ -29,36 +29,35 @@ struct resampler {
         int64_t inputs, outputs;
         int64_t filtering;              /* 0 while the input passes untouched */
         int64_t first_input, intervals; /* the filter has covered this input to input `intervals` */
-        int64_t base;                   /* the mid in row 0 */
+        int64_t base;                   /* the first mid that the filter needs */
         int64_t reached;                /* the first mid that no input has reached */
+        int64_t written;                /* the same, without the weights that are pending */
         int64_t open;                   /* the first mid that later inputs can still reach */
         int64_t started;                /* the mids at the record's start have been completed */
     } at;
-    float *raw;     /* [RAW_ROWS][channels] */
-    float *mids;    /* [rows][channels] */
-    float *outputs; /* [OUTPUT_BATCH][channels] */
-    int64_t rows;
+    double *raw; /* [RAW_ROWS][mix_stride(channels)] */
+    mid_rows mids;
 
     int64_t pending_intervals, touched;
     double pending[OPEN_MIDS][RAW_ROWS]; /* weights of the inputs in the mids from `open` on */
-    float taps[OUTPUT_BATCH][2 * LONG_HALF + 2 * OUTPUT_BATCH];
+    double taps[OUTPUT_BATCH][2 * LONG_HALF + 2 * OUTPUT_BATCH];
     kriging between;
 };
 
 int64_t resampler_bytes(int64_t channels, int filter)
 {
-    return (RAW_ROWS + (filter ? MID_ROWS + OUTPUT_BATCH : 0)) * channels * (int64_t)sizeof(float);
+    return (RAW_ROWS + (filter ? MID_ROWS + LAST_BATCH : 0)) * channels * (int64_t)sizeof(double);
 }
 
-static sonopod_status allocate(const resampler *like, int64_t rows, resampler **created)
+static sonopod_status allocate(const resampler *like, int64_t channels, int64_t rows,
+                               resampler **created)
 {
     pool memory = {0};
     resampler *self = pool_copy(&memory, like, 1, sizeof *like);
     if (self) {
-        self->rows = rows;
-        self->raw = NEW(&memory, RAW_ROWS * like->channels, float);
-        self->mids = NEW(&memory, rows * like->channels, float);
-        self->outputs = NEW(&memory, OUTPUT_BATCH * like->channels, float);
+        self->channels = channels;
+        self->raw = NEW(&memory, RAW_ROWS * mix_stride(channels), double);
+        self->mids = (mid_rows){NEW(&memory, rows * mix_stride(channels), double), rows, channels};
         self->memory = memory;
     }
     const sonopod_status status = team_agree(like->ranks, pool_status(&memory));
@@ -79,16 +78,15 @@ static void start_filtering(struct progress *at)
 {
     at->filtering = 1;
     at->intervals = at->first_input = max64(0, at->inputs - RAW_ROWS);
-
     at->open = 2 * at->first_input - SHORT_HALF;
-    at->reached = at->open;
+    at->reached = at->written = at->open;
     at->base = oldest_mid(at);
 }
 
 sonopod_status resampler_create(int64_t channels, double step, int filter, team ranks,
                                 resampler **created)
 {
-    resampler shape = {.ranks = ranks, .channels = channels, .step = step};
+    resampler shape = {.ranks = ranks, .step = step};
     if (filter)
         start_filtering(&shape.at);
     double taps[2 * LONG_HALF + 1], gain = 0;
@@ -96,8 +94,8 @@ sonopod_status resampler_create(int64_t channels, double step, int filter, team 
         gain += taps[i + LONG_HALF] = sinc(0.46 * M_PI * i) * kaiser(9, (double)i / LONG_HALF);
     for (int n = 0; n < OUTPUT_BATCH; n++)
         for (int i = 0; i <= 2 * LONG_HALF; i++)
-            shape.taps[n][2 * n + i] = (float)(taps[i] / gain);
-    return allocate(&shape, MID_ROWS, created);
+            shape.taps[n][2 * n + i] = taps[i] / gain;
+    return allocate(&shape, channels, MID_ROWS, created);
 }
 
 void resampler_destroy(resampler *self)
@@ -106,14 +104,14 @@ void resampler_destroy(resampler *self)
         pool_free(&self->memory);
 }
 
-float *resampler_input(resampler *self)
+static double *raw_row(const resampler *self, int64_t input)
 {
-    return self->raw + self->at.inputs % RAW_ROWS * self->channels;
+    return self->raw + input % RAW_ROWS * mix_stride(self->channels);
 }
 
-static float *mid_row(const resampler *self, int64_t mid)
+double *resampler_input(resampler *self)
 {
-    return self->mids + (mid - self->at.base) * self->channels;
+    return raw_row(self, self->at.inputs);
 }
 
 /* In mids. */
@@ -122,34 +120,29 @@ static double input_time(const resampler *self, int64_t input)
     return self->at.times[input % RAW_ROWS] * 2 / self->step;
 }
 
-/* The second filter: emits the outputs up to `end`, then drops the mids that are done with. */
-static sonopod_status decimate(resampler *self, int64_t end, row_sink sink, void *context)
+static sonopod_status mix(const resampler *self, mixture recipe)
 {
-    const int channels = (int)self->channels;
-    struct progress *at = &self->at;
-    while (at->outputs < end) {
-        const int count = (int)min64(OUTPUT_BATCH, end - at->outputs);
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, channels,
-                    2 * LONG_HALF + 2 * count - 1, 1, self->taps[0],
-                    2 * LONG_HALF + 2 * OUTPUT_BATCH, mid_row(self, 2 * at->outputs - LONG_HALF),
-                    channels, 0, self->outputs, channels);
-        at->outputs += count;
-        for (int64_t n = 0; n < count; n++)
-            TRY(sink(context, self->outputs + n * channels));
-    }
-    return SONOPOD_OK;
+    return team_agree(self->ranks, apply_mixture(&recipe, self->channels));
 }
 
-static void make_room(resampler *self)
+/* The second filter: emits the outputs up to `end`. They take the rows of mids that are done with.
+ */
+static sonopod_status decimate(resampler *self, int64_t end, row_sink sink, void *context)
 {
     struct progress *at = &self->at;
-    if (at->open + OPEN_MIDS <= at->base + self->rows)
-        return;
-    const int64_t base = oldest_mid(at), kept = at->reached - base;
-    const size_t row = (size_t)self->channels * sizeof(float);
-    memmove(self->mids, mid_row(self, base), (size_t)kept * row);
-    memset(self->mids + kept * self->channels, 0, (size_t)(self->rows - kept) * row);
-    at->base = base;
+    while (at->outputs < end) {
+        const int count = (int)min64(OUTPUT_BATCH, end - at->outputs),
+                  reach = 2 * LONG_HALF + 2 * count - 1;
+        double *rows[2 * LONG_HALF + 2 * OUTPUT_BATCH];
+        for (int i = 0; i < reach; i++)
+            rows[i] = mid_row(&self->mids, 2 * at->outputs - LONG_HALF + i);
+        TRY(mix(self, (mixture){reach, count, 0, rows, rows, self->taps[0],
+                                2 * LONG_HALF + 2 * OUTPUT_BATCH}));
+        at->outputs += count;
+        for (int n = 0; n < count; n++)
+            TRY(sink(context, rows[n]));
+    }
+    return SONOPOD_OK;
 }
 
 /* Fills in the mids first .. end - 1 for input that ends at `last`, from those up to `seen_end`. */
@@ -158,42 +151,45 @@ static sonopod_status complete(resampler *self, double last, int64_t seen_end, i
 {
     const int64_t start = 2 * self->at.first_input,
                   seen = max64(seen_end - CONSULTED, start - SHORT_HALF + 1);
-    const mid_rows mids = {self->mids, self->at.base, self->channels};
-    return team_agree(self->ranks, complete_mids(mids, self->at.started ? -INFINITY : (double)start,
-                                                 last, seen, seen_end, first, end));
+    return team_agree(self->ranks,
+                      complete_mids(&self->mids, self->at.started ? -INFINITY : (double)start, last,
+                                    seen, seen_end, first, end));
 }
 
-static void apply_pending(resampler *self)
+static sonopod_status apply_pending(resampler *self)
 {
-    float weights[OPEN_MIDS][RAW_ROWS];
-    for (int64_t m = 0; m < self->touched; m++)
-        for (int i = 0; i < RAW_ROWS; i++)
-            weights[m][i] = (float)self->pending[m][i];
-    const int channels = (int)self->channels;
-    if (self->touched > 0)
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)self->touched, channels,
-                    (int)min64(RAW_ROWS, self->at.inputs), 1, weights[0], RAW_ROWS, self->raw,
-                    channels, 1, mid_row(self, self->at.open), channels);
+    struct progress *at = &self->at;
+    const int inputs = (int)min64(RAW_ROWS, at->inputs), outputs = (int)self->touched;
+    double weights[OPEN_MIDS][RAW_ROWS], *from[RAW_ROWS], *to[OPEN_MIDS];
+    for (int i = 0; i < inputs; i++)
+        from[i] = raw_row(self, at->inputs - inputs + i);
+    for (int m = 0; m < outputs; m++) {
+        to[m] = mid_row(&self->mids, at->open + m);
+        for (int i = 0; i < inputs; i++)
+            weights[m][i] = self->pending[m][(at->inputs - inputs + i) % RAW_ROWS];
+    }
+    if (outputs > 0)
+        TRY(mix(self, (mixture){inputs, outputs, (int)(at->written - at->open), from, to,
+                                weights[0], RAW_ROWS}));
+    at->written = at->reached;
     memset(self->pending, 0, sizeof self->pending);
     self->touched = self->pending_intervals = 0;
+    return SONOPOD_OK;
 }
 
 /* Closes the mids that no input after `covered` can reach, and emits what they allow. */
 static sonopod_status flush(resampler *self, double covered, row_sink sink, void *context)
 {
     struct progress *at = &self->at;
-    apply_pending(self);
+    TRY(apply_pending(self));
     at->open = max64(at->open, (int64_t)floor(covered + 1e-6) - SHORT_HALF + 1);
     const int64_t start = 2 * at->first_input, consulted = start - SHORT_HALF + 1 + CONSULTED;
     if (!at->started && at->open >= consulted) {
         TRY(complete(self, INFINITY, consulted, at->base, start + SHORT_HALF));
         at->started = 1;
     }
-    const int64_t ready = (at->open - LONG_HALF + 1) / 2;
-    if (at->started && ready - at->outputs >= OUTPUT_BATCH)
-        TRY(decimate(self, ready, sink, context));
-    make_room(self);
-    return SONOPOD_OK;
+    const int64_t ready = at->started ? (at->open - LONG_HALF + 1) / 2 - at->outputs : 0;
+    return decimate(self, at->outputs + ready / OUTPUT_BATCH * OUTPUT_BATCH, sink, context);
 }
 
 /* The first filter over [from, to]: the kernel times the interpolated signal, by quadrature. */
@@ -260,7 +256,7 @@ sonopod_status resampler_admits(const resampler *self, double time)
 sonopod_status resampler_push(resampler *self, double time, row_sink sink, void *context)
 {
     struct progress *at = &self->at;
-    const float *row = resampler_input(self);
+    const double *row = resampler_input(self);
     if (at->inputs == 0)
         at->origin = time;
     const double elapsed = time - at->origin;
@@ -289,27 +285,67 @@ static sonopod_status finish(resampler *self, row_sink sink, void *context)
     return decimate(self, end, sink, context);
 }
 
-sonopod_status resampler_finish(const resampler *self, row_sink sink, void *context)
+/* The outputs still owed are linear in the state's rows. A small twin, whose state is the identity,
+ * finishes in the resampler's place, and so its outputs are the weights. */
+typedef struct {
+    const resampler *owner;
+    row_sink sink;
+    void *context;
+    int inputs, count;
+    double *state[MOST_STATE_ROWS], *outputs[LAST_BATCH];
+    double *weights; /* [LAST_BATCH][inputs] */
+} ending;
+
+static sonopod_status emit_owed(ending *self)
+{
+    const int count = self->count;
+    self->count = 0;
+    TRY(mix(self->owner, (mixture){self->inputs, count, 0, self->state, self->outputs,
+                                   self->weights, self->inputs}));
+    for (int n = 0; n < count; n++)
+        TRY(self->sink(self->context, self->outputs[n]));
+    return SONOPOD_OK;
+}
+
+static sonopod_status take_weights(void *context, const double *row)
+{
+    ending *self = context;
+    memcpy(self->weights + (int64_t)self->count++ * self->inputs, row,
+           (size_t)self->inputs * sizeof(double));
+    return self->count == LAST_BATCH ? emit_owed(self) : SONOPOD_OK;
+}
+
+sonopod_status resampler_finish(resampler *self, row_sink sink, void *context)
 {
     if (!self->at.filtering)
         return SONOPOD_OK;
-    resampler *copy = NULL;
-    TRY(allocate(self, MID_ROWS + PREDICTED, &copy));
-    const size_t row = (size_t)self->channels * sizeof(float);
-    memcpy(copy->raw, self->raw, RAW_ROWS * row);
-    const int64_t oldest = oldest_mid(&self->at);
-    copy->at.base = oldest;
-    memcpy(copy->mids, mid_row(self, oldest), (size_t)(self->at.reached - oldest) * row);
-    copy->rows = MID_ROWS; /* the rest is for the mids past the end */
-    const sonopod_status status = finish(copy, sink, context);
-    resampler_destroy(copy);
+    TRY(apply_pending(self));
+    ending end = {.owner = self, .sink = sink, .context = context};
+    end.inputs = resampler_rows(self, end.state);
+    resampler *twin = NULL;
+    TRY(allocate(self, end.inputs, MID_ROWS + PREDICTED, &twin));
+    const int64_t stride = mix_stride(self->channels);
+    double *outputs = NEW(&twin->memory, LAST_BATCH * stride, double), *units[MOST_STATE_ROWS];
+    end.weights = NEW(&twin->memory, (int64_t)LAST_BATCH * end.inputs, double);
+    sonopod_status status = team_agree(self->ranks, pool_status(&twin->memory));
+    if (!status) {
+        for (int n = 0; n < LAST_BATCH; n++)
+            end.outputs[n] = outputs + n * stride;
+        for (int i = resampler_rows(twin, units) - 1; i >= 0; i--)
+            units[i][i] = 1;
+        status = finish(twin, take_weights, &end);
+    }
+    if (!status)
+        status = emit_owed(&end);
+    resampler_destroy(twin);
     return status;
 }
 
-void resampler_store(resampler *self, bytes *out)
+sonopod_status resampler_store(resampler *self, bytes *out)
 {
-    apply_pending(self);
+    TRY(apply_pending(self));
     put(out, &self->at, sizeof self->at);
+    return SONOPOD_OK;
 }
 
 void resampler_load(resampler *self, cursor *in)
@@ -317,14 +353,14 @@ void resampler_load(resampler *self, cursor *in)
     get(in, &self->at, sizeof self->at);
 }
 
-int resampler_rows(resampler *self, float *rows[MOST_STATE_ROWS])
+int resampler_rows(resampler *self, double *rows[MOST_STATE_ROWS])
 {
     const struct progress *at = &self->at;
     int count = 0;
     for (int64_t i = max64(0, at->inputs - (at->filtering ? STENCIL : RAW_ROWS)); i < at->inputs;
          i++)
-        rows[count++] = self->raw + i % RAW_ROWS * self->channels;
+        rows[count++] = raw_row(self, i);
     for (int64_t m = oldest_mid(at); at->filtering && m < at->reached; m++)
-        rows[count++] = mid_row(self, m);
+        rows[count++] = mid_row(&self->mids, m);
     return count;
 }

@@ -17,7 +17,7 @@ enum {
 };
 
 /* Takes one output [channels]. It is called at the same points on all ranks. */
-typedef sonopod_status (*row_sink)(void *context, const float *row);
+typedef sonopod_status (*row_sink)(void *context, const double *row);
 
 typedef struct resampler resampler;
 
@@ -29,15 +29,15 @@ int64_t resampler_bytes(int64_t channels, int filter);
 
 /* Ask whether the time can come next, fill the row that resampler_input gives, then push it. */
 sonopod_status resampler_admits(const resampler *self, double time);
-float *resampler_input(resampler *self);
+double *resampler_input(resampler *self);
 sonopod_status resampler_push(resampler *self, double time, row_sink sink, void *context);
 
-/* The outputs still owed, as if the record ended now. The resampler itself stays as it is. */
-sonopod_status resampler_finish(const resampler *self, row_sink sink, void *context);
+/* The outputs still owed, as if the record ended now. Input can go on afterwards. */
+sonopod_status resampler_finish(resampler *self, row_sink sink, void *context);
 
 /* The state, for a checkpoint: a description, and rows [count][channels] that are linear in the
  * input. To restore, load the description and fill the rows that resampler_rows then lists. */
-void resampler_store(resampler *self, bytes *out);
+sonopod_status resampler_store(resampler *self, bytes *out);
 void resampler_load(resampler *self, cursor *in);
 enum { MOST_STATE_ROWS = 320 };
-int resampler_rows(resampler *self, float *rows[MOST_STATE_ROWS]);
+int resampler_rows(resampler *self, double *rows[MOST_STATE_ROWS]);

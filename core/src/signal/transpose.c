@@ -1,0 +1,54 @@
+#include "signal/transpose.h"
+
+#include <string.h>
+
+typedef float eight __attribute__((vector_size(32)));
+typedef double four __attribute__((vector_size(32)));
+
+VECTOR_KERNEL void transpose(const float *from, int64_t from_stride, int64_t rows, int64_t columns,
+                             float *to, int64_t to_stride)
+{
+    const int64_t whole_rows = rows - rows % 8, whole_columns = columns - columns % 8;
+    for (int64_t i = 0; i < whole_rows; i += 8)
+        for (int64_t j = 0; j < whole_columns; j += 8) {
+            /* Three perfect shuffles turn a block of 8 by 8. */
+            eight a[8], b[8];
+            for (int k = 0; k < 8; k++)
+                memcpy(&a[k], from + (i + k) * from_stride + j, sizeof(eight));
+            for (int pass = 0; pass < 3; pass++) {
+                for (int64_t k = 0; k < 4; k++) {
+                    b[2 * k] = __builtin_shufflevector(a[k], a[k + 4], 0, 8, 1, 9, 2, 10, 3, 11);
+                    b[2 * k + 1] =
+                        __builtin_shufflevector(a[k], a[k + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+                }
+                for (int k = 0; k < 8; k++)
+                    a[k] = b[k];
+            }
+            for (int k = 0; k < 8; k++)
+                memcpy(to + (j + k) * to_stride + i, &a[k], sizeof(eight));
+        }
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t j = i < whole_rows ? whole_columns : 0; j < columns; j++)
+            to[j * to_stride + i] = from[i * from_stride + j];
+}
+
+VECTOR_KERNEL void transpose_doubles(const double *from, int64_t from_stride, int64_t rows,
+                                     int64_t columns, double *to, int64_t to_stride)
+{
+    for (int64_t i = 0; i < rows; i += 4)
+        for (int64_t j = 0; j < columns; j += 4) {
+            four a[4], b[4];
+            for (int k = 0; k < 4; k++)
+                memcpy(&a[k], from + (i + k) * from_stride + j, sizeof(four));
+            for (int k = 0; k < 4; k += 2) {
+                b[k] = __builtin_shufflevector(a[k], a[k + 1], 0, 4, 2, 6);
+                b[k + 1] = __builtin_shufflevector(a[k], a[k + 1], 1, 5, 3, 7);
+            }
+            for (int k = 0; k < 2; k++) {
+                a[k] = __builtin_shufflevector(b[k], b[k + 2], 0, 1, 4, 5);
+                a[k + 2] = __builtin_shufflevector(b[k], b[k + 2], 2, 3, 6, 7);
+            }
+            for (int k = 0; k < 4; k++)
+                memcpy(to + (j + k) * to_stride + i, &a[k], sizeof(four));
+        }
+}
