@@ -15,6 +15,19 @@ static const command *const commands[] = {
 #include "command_list.h"
     NULL};
 
+/* OpenBLAS's own; the second is only in its builds with a pool of threads. */
+void openblas_set_num_threads(int count) __attribute__((weak));
+int blas_thread_shutdown_(void) __attribute__((weak));
+
+/* The library never uses that pool, whose idle threads would spin on our cores for 0.1 s. */
+static void stop_blas_threads(void)
+{
+    if (openblas_set_num_threads && blas_thread_shutdown_) {
+        openblas_set_num_threads(1);
+        blas_thread_shutdown_();
+    }
+}
+
 static void print_usage(FILE *out)
 {
     fputs("Usage: sonopod COMMAND [OPTION...]\n"
@@ -33,6 +46,7 @@ static int run(const command *chosen, int argc, char **argv)
     snprintf(name, sizeof name, "sonopod %s", chosen->name);
     program_invocation_name = argv[0] = name;
     argp_err_exit_status = EXIT_WRONG_CALL;
+    stop_blas_threads();
     sonopod_set_threads(0);
     sonopod_set_progress(show_progress);
     const int status = chosen->run(argc, argv);

@@ -86,8 +86,8 @@ static void read_all(sonopod_source *source)
                   count = min64(room, source->samples);
     for (int field = 0; field < SONOPOD_FIELDS; field++)
         source->read(source, field, source->samples - count, count, values);
-    if (source->emitters)
-        source->read_emitters(source, 0, count, values);
+    for (int64_t tile = 0; source->emitters && tile < source->tiles; tile++)
+        source->read_emitters(source, tile, 0, count, values);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)

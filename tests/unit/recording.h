@@ -165,8 +165,9 @@ static inline double *far_field(pool *memory, const scene *self, sonopod_source 
     }
     float *series = NEW(memory, 4 * samples * FACES, float);
     double *decoded = NEW(memory, 4 * samples * FACES, double);
-    if (!exact)
-        assert_ok(model->read_emitters(model, 0, samples, decoded));
+    for (int64_t t = 0; !exact && t < model->tiles; t++)
+        assert_ok(model->read_emitters(model, t, 0, samples,
+                                       decoded + 4 * model->emitter_offsets[t] * samples));
     for (int64_t i = 0; i < 4 * samples * FACES; i++)
         series[i] = (float)decoded[i];
     for (int64_t n = 0; exact && n < samples; n++) {
@@ -179,7 +180,7 @@ static inline double *far_field(pool *memory, const scene *self, sonopod_source 
         }
     }
     radiator *kernel = NULL;
-    assert_ok(radiator_create(&air, air.U0, RADIUS, model->step, samples, EARS, ears[0], &kernel));
+    assert_ok(radiator_create(&air, air.U0, RADIUS, model->step, EARS, ears[0], &kernel));
     const int64_t span = radiator_span(kernel), stride = samples + span;
     double *pressure = NEW(memory, EARS * stride, double);
     const emitter_block block = {exact ? FACES : model->emitters,

@@ -7,7 +7,7 @@
 #include "acoustics/radiator.h"
 #include "surface/surface.h"
 
-enum { EMITTERS = 19, OBSERVERS = 3, SAMPLES = 700, BLOCK = 300, ROOM = 3000 };
+enum { EMITTERS = 19, OBSERVERS = 3, SAMPLES = 700, ROOM = 3000 };
 static const double STEP = 1e-4, START = 0.02;
 static const double OBSERVER_XYZ[OBSERVERS][3] = {{0.9, 0.8, -0.3}, {-3, 1, 2}, {0, 0, 40}};
 
@@ -90,8 +90,8 @@ static radiator *create(scene *s)
     radiator *made = NULL;
     scatter(s);
     s->motion.earliest = START, s->motion.latest = START + SAMPLES * STEP;
-    assert_ok(radiator_create_moving(&s->medium, &s->motion, (double[3]){0}, 0.44, STEP, BLOCK,
-                                     OBSERVERS, OBSERVER_XYZ[0], &made));
+    assert_ok(radiator_create_moving(&s->medium, &s->motion, (double[3]){0}, 0.44, STEP, OBSERVERS,
+                                     OBSERVER_XYZ[0], &made));
     return made;
 }
 
@@ -109,8 +109,15 @@ static void check_scene(scene s)
     for (int first = 0; first < SAMPLES; first += SAMPLES / 2) {
         const emitter_block block = {EMITTERS, s.xyz[0], series[0][0] + first, SAMPLES,
                                      START + first * STEP};
-        assert_ok(radiator_add_parts(made, &block, SAMPLES / 2, pressure[0] + first,
-                                     thickness[0] + first, ROOM));
+        radiator_sum *sum = NULL;
+        assert_ok(
+            radiator_sum_create(made, SAMPLES / 2, 0, SAMPLES / 2 + radiator_span(made), 2, &sum));
+        for (int half = 0; half < 2; half++) {
+            const emitter_block some = emitter_slice(&block, half ? 2 : 0, half ? EMITTERS - 2 : 2);
+            assert_ok(radiator_sum_add(sum, &some, 0));
+        }
+        assert_ok(radiator_sum_take(sum, pressure[0] + first, thickness[0] + first, ROOM));
+        radiator_sum_destroy(sum);
         assert_ok(radiator_add(made, &block, SAMPLES / 2, alone[0] + first, ROOM));
     }
     for (int o = 0; o < OBSERVERS; o++) {

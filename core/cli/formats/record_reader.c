@@ -8,6 +8,7 @@
 
 #include <hdf5.h>
 
+#include "formats/plain_dataset.h"
 #include "sonopod/fail.h"
 
 enum { ANY = -1, MAX_ARRAYS = 16, NAME_SIZE = SONOPOD_MAX_NAME + 2 };
@@ -20,6 +21,7 @@ typedef struct {
     sonopod_source source;
     sonopod_surface surface;
     hid_t file, fields[SONOPOD_FIELDS];
+    plain_dataset plain[SONOPOD_FIELDS];
     int64_t stored_samples, first_sample;
     void *arrays[MAX_ARRAYS];
     int array_count;
@@ -307,6 +309,7 @@ static hid_t open_cached(const record *self, const char *name)
 
 static int open_fields(record *self)
 {
+    self->source.concurrent = 1;
     for (sonopod_field field = 0; field < SONOPOD_FIELDS; field++) {
         const char *name = sonopod_field_name(field);
         if (field != SONOPOD_P && !has(self, name))
@@ -315,12 +318,33 @@ static int open_fields(record *self)
         self->fields[field] = open_cached(self, name);
         if (check_shape(self->fields[field], name, MAX_SAMPLES, &wanted))
             return 1;
+        self->plain[field] = find_plain(self->fields[field]);
+        self->source.concurrent &= self->plain[field].size != 0;
         self->source.fields |= SONOPOD_BIT(field);
     }
     if (!self->surface.solid && !(self->source.fields & SONOPOD_BIT(SONOPOD_U)))
         self->source.no_acoustics = "the record has no dataset 'U', which a porous surface needs; "
                                     "a wall needs the attribute solid = 1";
     return 0;
+}
+
+static int read_rows(const record *self, sonopod_field field, int64_t first, int64_t count,
+                     double *values)
+{
+    const int64_t width = self->surface.faces * SONOPOD_COMPONENTS(field);
+    if (self->plain[field].size)
+        return read_plain(self->plain + field, first * width, count * width, values);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* the setting is per thread */
+    const hsize_t offset[3] = {(hsize_t)first};
+    const hsize_t size[3] = {(hsize_t)count, (hsize_t)self->surface.faces, 3};
+    const hid_t stored = H5Dget_space(self->fields[field]);
+    const hid_t memory = H5Screate_simple(field == SONOPOD_U ? 3 : 2, size, NULL);
+    const int failed =
+        H5Sselect_hyperslab(stored, H5S_SELECT_SET, offset, NULL, size, NULL) < 0 ||
+        H5Dread(self->fields[field], H5T_NATIVE_DOUBLE, memory, stored, H5P_DEFAULT, values) < 0;
+    H5Sclose(memory);
+    H5Sclose(stored);
+    return failed;
 }
 
 static sonopod_status read_field(sonopod_source *source, sonopod_field field, int64_t first,
@@ -330,20 +354,13 @@ static sonopod_status read_field(sonopod_source *source, sonopod_field field, in
     const char *name = sonopod_field_name(field);
     if (!(source->fields & SONOPOD_BIT(field)))
         return sonopod_fail(SONOPOD_BAD_INPUT, "the record has no dataset '%s'", name);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* the setting is per thread */
-    const hsize_t offset[3] = {(hsize_t)(self->first_sample + first)};
-    const hsize_t size[3] = {(hsize_t)count, (hsize_t)self->surface.faces, 3};
-    const hid_t stored = H5Dget_space(self->fields[field]);
-    const hid_t memory = H5Screate_simple(field == SONOPOD_U ? 3 : 2, size, NULL);
-    const int read =
-        H5Sselect_hyperslab(stored, H5S_SELECT_SET, offset, NULL, size, NULL) >= 0 &&
-        H5Dread(self->fields[field], H5T_NATIVE_DOUBLE, memory, stored, H5P_DEFAULT, values) >= 0;
-    H5Sclose(memory);
-    H5Sclose(stored);
-    return read ? SONOPOD_OK
-                : REFUSE("cannot read the record's '%s' from sample %llu: it is damaged, holds no "
-                         "numbers, or needs an HDF5 filter that is not installed",
-                         name, (unsigned long long)offset[0]);
+    first += self->first_sample;
+    if (first < 0 || first + count > self->stored_samples ||
+        read_rows(self, field, first, count, values))
+        return REFUSE("cannot read the record's '%s' from sample %lld: it is damaged, holds no "
+                      "numbers, or needs an HDF5 filter that is not installed",
+                      name, (long long)first);
+    return SONOPOD_OK;
 }
 
 static void close_record(sonopod_source *source)

@@ -30,6 +30,7 @@ struct sonopod_source {
     /* Absolute values [count][faces][components] of a field held. Fastest in rising order. */
     sonopod_status (*read)(sonopod_source *self, sonopod_field field, int64_t first, int64_t count,
                            double *values);
+    int concurrent; /* threads may call `read` at once, in any order */
 
     /* Optional (tiles > 0): the fields a few faces at a time, for work that spans the whole
      * record. Tile t, all in one zone, is tile_faces[tile_offsets[t] .. tile_offsets[t + 1]). */
@@ -43,13 +44,14 @@ struct sonopod_source {
     /* Optional (emitters > 0): points that radiate like the surface. FW-H prefers them to the
      * fields. They move with the surface. */
     int64_t emitters;
-    const double *emitter_xyz;   /* [emitters][3] */
-    const int32_t *emitter_zone; /* [emitters] */
-    /* [emitters][4][count]: the mass term times c0, then the three loading terms, all times area,
-     * in N. A moving surface gives them whole and in its own axes; a fixed one may leave out a
-     * constant. */
-    sonopod_status (*read_emitters)(sonopod_source *self, int64_t first, int64_t count,
-                                    double *series);
+    const int64_t *emitter_offsets; /* [tiles + 1]: each tile's emitters lie in one zone */
+    const double *emitter_xyz;      /* [emitters][3] */
+    const int32_t *emitter_zone;    /* [emitters] */
+    /* [tile's emitters][4][count]: the mass term times c0, then the three loading terms, all times
+     * area, in N. A moving surface gives them whole and in its own axes; a fixed one may leave out
+     * a constant. Threads may read different tiles at once. */
+    sonopod_status (*read_emitters)(sonopod_source *self, int64_t tile, int64_t first,
+                                    int64_t count, double *series);
     const double *mass_flux_offset; /* [zones], kg/s: that constant's mass flux; NULL if unknown */
     const char *no_acoustics;       /* if set, FW-H must refuse, and this is why */
 

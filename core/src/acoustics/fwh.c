@@ -2,15 +2,17 @@
 #include <string.h>
 
 #include "acoustics/filters.h"
+#include "acoustics/huge.h"
 #include "acoustics/mass_flux.h"
 #include "acoustics/placement.h"
 #include "acoustics/terms.h"
 #include "acoustics/vectors.h"
 
 enum {
-    BATCH = 256,  /* most observers that share the emitters' transforms */
-    SLICE = 2048, /* most emitters that share the observers' */
-    GRAIN = 16    /* slices are cut between the kernel's groups, so threads change no sum */
+    BATCH = 256,       /* most observers that share the emitters' transforms */
+    MOVING_BATCH = 32, /* or their interpolation; each then needs a megabyte */
+    SLICE = 128,       /* most moving emitters in a job */
+    GRAIN = 16         /* slices are cut between the kernels' groups, so threads change no sum */
 };
 
 typedef struct {
@@ -23,7 +25,8 @@ typedef struct {
     const sonopod_fwh_settings *settings;
     sonopod_sound *sound;
     const term_block *block;
-    int64_t batches, slices;
+    int64_t batch, batches, slices;
+    radiator_sum *sum;
     flux_sums flux;
 } radiation;
 
@@ -44,52 +47,60 @@ static void add_overlap(const sonopod_signal *to, int64_t first, int64_t samples
     }
 }
 
-static sonopod_status radiate_with(const radiator *kernel, const term_block *slice,
+static sonopod_status radiate_slice(void *context, int64_t index, int thread)
+{
+    const radiation *self = context;
+    const term_block *block = self->block;
+    report_progress("FW-H", block->done + block->share *
+                                              (double)(self->batch * self->slices + index) /
+                                              (double)(self->batches * self->slices));
+    const int64_t grains = (block->block.count - 1) / GRAIN + 1,
+                  from = index * grains / self->slices * GRAIN,
+                  to = min64((index + 1) * grains / self->slices * GRAIN, block->block.count);
+    const emitter_block slice = emitter_slice(&block->block, from, to - from);
+    return radiator_sum_add(self->sum, &slice, thread);
+}
+
+static sonopod_status radiate_with(radiation *self, const radiator *kernel,
                                    const sonopod_signal *signals, int64_t observers)
 {
-    const int64_t length = slice->samples + radiator_span(kernel);
+    const term_block *block = self->block;
+    int64_t first = INT64_MAX, end = 0;
+    for (int64_t o = 0; o < observers; o++) {
+        const int64_t heard = signals[o].first - block->first - radiator_lag(kernel, o);
+        first = min64(first, max64(heard, 0));
+        end = max64(end, min64(heard + signals[o].samples, block->samples + radiator_span(kernel)));
+    }
+    const int64_t count = end - first;
+    if (count <= 0)
+        return SONOPOD_OK;
+    TRY(radiator_sum_create(kernel, block->samples, first, count, 2, &self->sum));
     pool memory = {0};
-    double *pressure = NEW(&memory, observers * length, double);
-    double *thickness = NEW(&memory, observers * length, double);
+    double *pressure = huge_alloc(&memory, 2 * observers * count, sizeof(double));
     sonopod_status status = pool_status(&memory);
     if (!status)
-        status =
-            radiator_add_parts(kernel, &slice->block, slice->samples, pressure, thickness, length);
-#pragma omp critical(add_signals)
+        status = parallel_for(self->slices, radiate_slice, self);
+    if (!status)
+        status = radiator_sum_take(self->sum, pressure, pressure + count, 2 * count);
     for (int64_t o = 0; !status && o < observers; o++)
-        add_overlap(signals + o, slice->first + radiator_lag(kernel, o), length,
-                    pressure + o * length, thickness + o * length);
+        add_overlap(signals + o, block->first + radiator_lag(kernel, o) + first, count,
+                    pressure + 2 * o * count, pressure + (2 * o + 1) * count);
+    radiator_sum_destroy(self->sum);
     pool_free(&memory);
     return status;
 }
 
-static sonopod_status radiate_job(void *context, int64_t job, int thread)
+static sonopod_status radiate_batch(radiation *self)
 {
-    (void)thread;
-    const radiation *self = context;
-    const term_block *block = self->block;
-    report_progress("FW-H", block->done + block->share * (double)job /
-                                              (double)(self->batches * self->slices));
-    const int64_t batch = job / self->slices, part = job % self->slices,
-                  all = self->sound->observers;
-    const int64_t first = batch * all / self->batches,
-                  observers = (batch + 1) * all / self->batches - first;
+    const int64_t all = self->sound->observers, first = self->batch * all / self->batches,
+                  observers = (self->batch + 1) * all / self->batches - first;
     double xyz[BATCH][3];
     for (int64_t o = 0; o < observers; o++)
         memcpy(xyz[o], self->sound->signals[first + o].observer.xyz, sizeof *xyz);
-
-    const int64_t grains = (block->block.count - 1) / GRAIN + 1,
-                  from = part * grains / self->slices * GRAIN;
-    term_block slice = *block;
-    slice.block.count =
-        min64((part + 1) * grains / self->slices * GRAIN, block->block.count) - from;
-    slice.block.xyz += 3 * from;
-    slice.block.series += 4 * from * slice.block.stride;
-
     radiator *kernel = NULL;
-    TRY(block_radiator(self->source, self->settings, block, observers, xyz[0], &kernel));
+    TRY(block_radiator(self->source, self->settings, self->block, observers, xyz[0], &kernel));
     const sonopod_status status =
-        radiate_with(kernel, &slice, self->sound->signals + first, observers);
+        radiate_with(self, kernel, self->sound->signals + first, observers);
     radiator_destroy(kernel);
     return status;
 }
@@ -99,13 +110,13 @@ static sonopod_status radiate_block(void *context, const term_block *block)
     radiation *self = context;
     self->block = block;
     add_flux(block, &self->flux);
-    self->batches = (self->sound->observers - 1) / BATCH + 1;
-    self->slices = (block->block.count - 1) / SLICE + 1;
-    while (self->batches * self->slices % thread_count() &&
-           self->batches * self->slices < 8 * thread_count() &&
-           (self->slices + 1) * GRAIN <= block->block.count)
-        self->slices++;
-    return parallel_for(self->batches * self->slices, radiate_job, self);
+    const int64_t grains = (block->block.count - 1) / GRAIN + 1, threads = thread_count();
+    const int64_t slice = block->differenced ? GRAIN : SLICE;
+    self->batches = (self->sound->observers - 1) / (block->differenced ? BATCH : MOVING_BATCH) + 1;
+    self->slices = min64(grains, ((block->block.count - 1) / (slice * threads) + 1) * threads);
+    for (self->batch = 0; self->batch < self->batches; self->batch++)
+        TRY(radiate_batch(self));
+    return SONOPOD_OK;
 }
 
 static sonopod_status create_sound(const sonopod_source *source, const sonopod_observers *observers,

@@ -14,12 +14,14 @@
 #include <math.h>
 
 #include "acoustics/radiator.h"
+#include "signal/fft.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
 enum {
-    FILTER_TAIL = 80,    /* samples, to either side, until the response is below 1e-6 */
-    UPSAMPLING_TAIL = 24 /* likewise for the interpolation of moving emitters */
+    FILTER_TAIL = 80,     /* samples, to either side, until the response is below 1e-6 */
+    UPSAMPLING_TAIL = 24, /* likewise for the interpolation of moving emitters */
+    PERIOD = 6            /* samples that hold a whole number of a moving emitter's ticks */
 };
 
 struct radiator {
@@ -28,25 +30,46 @@ struct radiator {
     double sample_length; /* c0 times the step, m */
     double step;
     int moves;
-    int ticks;             /* of a moving emitter, in two samples */
+    int ticks;             /* of a moving emitter, in PERIOD samples */
     sonopod_motion motion; /* relative to the observers */
     double middle[3];
-    int64_t piece; /* most samples in one transform */
     int64_t span, observers;
     const double *observer_xyz; /* [observers][3] */
     int64_t *lag;               /* [observers] */
 };
 
-/* Where a piece's pressure goes; `thickness` may be NULL. */
+/* One thread's part of a sum. */
 typedef struct {
-    double *pressure, *thickness;
-    int64_t stride;
-} radiator_output;
+    pool memory;
+    double *totals; /* [observers][parts][size] */
+    void *work;     /* the kernel's */
+} sum_share;
 
-sonopod_status add_fixed(const radiator *self, const emitter_block *emitters, int64_t samples,
-                         const radiator_output *output);
-sonopod_status add_moving(const radiator *self, const emitter_block *emitters, int64_t samples,
-                          const radiator_output *output);
+typedef struct {
+    /* Sets the sum's length, size and plan. */
+    sonopod_status (*plan)(radiator_sum *sum);
+    /* A thread's workspace; `memory` tells of a failure. */
+    void *(*open)(const radiator_sum *sum, pool *memory);
+    void (*add)(void *work, const emitter_block *emitters, double *totals);
+    /* One signal's totals [size] as the first length / 2 bins of `spectrum` [length + 1], with
+     * `scratch` [2 length]. */
+    void (*to_spectrum)(const radiator_sum *sum, const double *totals, double *scratch,
+                        fftw_complex *spectrum);
+} radiator_kernel;
+
+extern const radiator_kernel fixed_kernel, moving_kernel;
+
+struct radiator_sum {
+    pool memory;
+    const radiator *radiator;
+    const radiator_kernel *kernel;
+    int64_t samples, first, count;
+    int parts, threads;
+    int64_t length;    /* of the signals' transform, which is circular */
+    int64_t size;      /* of one signal's totals */
+    const void *plan;  /* the kernel's */
+    sum_share *shares; /* [threads] */
+};
 
 /* The low-pass response at `frequency`, in cycles per sample. */
 double radiator_gain(double frequency);

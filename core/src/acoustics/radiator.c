@@ -1,7 +1,7 @@
 #include "acoustics/propagation.h"
 #include "acoustics/vectors.h"
 
-enum { PIECE = 2048, MAX_STRETCH = 40, MAX_SPAN = 1 << 22 };
+enum { MAX_STRETCH = 40, MAX_SPAN = 1 << 22 };
 
 double radiator_gain(double frequency)
 {
@@ -42,7 +42,7 @@ static double sweep_sphere(radiator *self, const radiator_motion *given, double 
            sqrt(dot3(motion->velocity, motion->velocity)) * half_time;
 }
 
-static sonopod_status set_delays(radiator *self, double radius, int64_t longest_block)
+static sonopod_status set_delays(radiator *self, double radius)
 {
     TRY(pool_status(&self->memory));
     const double mach = sqrt(1 - self->beta2), reach = radius / (1 - mach) / self->sample_length;
@@ -61,10 +61,8 @@ static sonopod_status set_delays(radiator *self, double radius, int64_t longest_
         return FAIL(SONOPOD_BAD_INPUT,
                     "at Mach %.3g the Doppler factor may reach %.3g; the limit is %d", mach,
                     stretch, MAX_STRETCH);
-    self->ticks = (int)ceil(2 * (0.6 + 0.45 * stretch));
+    self->ticks = (int)ceil(PERIOD * (0.6 + 0.45 * stretch));
     self->span = 2 * ((int64_t)reach + 2 + FILTER_TAIL + (self->moves ? UPSAMPLING_TAIL : 0));
-    const int64_t block = max64(longest_block, 1), longest = max64(PIECE, 2 * self->span);
-    self->piece = (block - 1) / ((block - 1) / longest + 1) + 1;
     for (int64_t o = 0; o < self->observers; o++) {
         const double delay = travel_distance(self->mach, self->middle, self->observer_xyz + 3 * o) /
                              self->sample_length;
@@ -78,8 +76,8 @@ static sonopod_status set_delays(radiator *self, double radius, int64_t longest_
 
 sonopod_status radiator_create_moving(const sonopod_medium *medium, const radiator_motion *motion,
                                       const double middle[3], double radius, double step,
-                                      int64_t longest_block, int64_t observers,
-                                      const double *observer_xyz, radiator **created)
+                                      int64_t observers, const double *observer_xyz,
+                                      radiator **created)
 {
     pool memory = {0};
     radiator *self = NEW(&memory, 1, radiator);
@@ -98,8 +96,7 @@ sonopod_status radiator_create_moving(const sonopod_medium *medium, const radiat
         self->moves |= self->motion.velocity[k] != 0 || self->motion.omega[k] != 0;
     }
     self->beta2 = 1 - dot3(self->mach, self->mach);
-    const sonopod_status status =
-        set_delays(self, sweep_sphere(self, motion, radius), longest_block);
+    const sonopod_status status = set_delays(self, sweep_sphere(self, motion, radius));
     if (status)
         radiator_destroy(self);
     *created = status ? NULL : self;
@@ -107,11 +104,11 @@ sonopod_status radiator_create_moving(const sonopod_medium *medium, const radiat
 }
 
 sonopod_status radiator_create(const sonopod_medium *medium, const double middle[3], double radius,
-                               double step, int64_t longest_block, int64_t observers,
-                               const double *observer_xyz, radiator **created)
+                               double step, int64_t observers, const double *observer_xyz,
+                               radiator **created)
 {
-    return radiator_create_moving(medium, &(radiator_motion){0}, middle, radius, step,
-                                  longest_block, observers, observer_xyz, created);
+    return radiator_create_moving(medium, &(radiator_motion){0}, middle, radius, step, observers,
+                                  observer_xyz, created);
 }
 
 void radiator_destroy(radiator *self)
@@ -133,27 +130,4 @@ int64_t radiator_span(const radiator *self)
 int64_t radiator_reach(const radiator *self)
 {
     return self->span / 2 - FILTER_TAIL - (self->moves ? UPSAMPLING_TAIL : 0);
-}
-
-sonopod_status radiator_add_parts(const radiator *self, const emitter_block *emitters,
-                                  int64_t samples, double *pressure, double *thickness,
-                                  int64_t stride)
-{
-    for (int64_t first = 0; first < samples && emitters->count > 0; first += self->piece) {
-        emitter_block piece = *emitters;
-        piece.series += first;
-        piece.time += (double)first * self->step;
-        radiator_output output = {.stride = stride};
-        output.pressure = pressure + first;
-        output.thickness = thickness ? thickness + first : NULL;
-        TRY((self->moves ? add_moving : add_fixed)(self, &piece,
-                                                   min64(self->piece, samples - first), &output));
-    }
-    return SONOPOD_OK;
-}
-
-sonopod_status radiator_add(const radiator *self, const emitter_block *emitters, int64_t samples,
-                            double *pressure, int64_t stride)
-{
-    return radiator_add_parts(self, emitters, samples, pressure, NULL, stride);
 }

@@ -28,13 +28,19 @@ typedef struct {
     double time; /* of the first sample; only moving emitters need it */
 } emitter_block;
 
+static inline emitter_block emitter_slice(const emitter_block *all, int64_t first, int64_t count)
+{
+    return (emitter_block){count, all->xyz + 3 * first, all->series + 4 * first * all->stride,
+                           all->stride, all->time};
+}
+
 typedef struct radiator radiator;
 
-/* For emitters within `radius` of `middle`, sampled every `step`, in blocks of up to
- * `longest_block` samples. The observers [observers][3] are copied. */
+/* For emitters within `radius` of `middle`, sampled every `step`. The observers [observers][3] are
+ * copied. */
 sonopod_status radiator_create(const sonopod_medium *medium, const double middle[3], double radius,
-                               double step, int64_t longest_block, int64_t observers,
-                               const double *observer_xyz, radiator **created);
+                               double step, int64_t observers, const double *observer_xyz,
+                               radiator **created);
 
 /* How emitters and observers move from where they are at time 0. Moving emitters give their
  * loading in the surface's own axes. */
@@ -50,8 +56,8 @@ typedef struct {
  * the middle of the volume swept. The caller sees to it that all motion is subsonic. */
 sonopod_status radiator_create_moving(const sonopod_medium *medium, const radiator_motion *motion,
                                       const double middle[3], double radius, double step,
-                                      int64_t longest_block, int64_t observers,
-                                      const double *observer_xyz, radiator **created);
+                                      int64_t observers, const double *observer_xyz,
+                                      radiator **created);
 void radiator_destroy(radiator *self);
 
 /* A source sample n reaches an observer's samples n + lag to n + lag + span, interpolation tails
@@ -62,16 +68,30 @@ int64_t radiator_span(const radiator *self);
 /* Half the span without the tails: the most samples by which a path differs from the middle's. */
 int64_t radiator_reach(const radiator *self);
 
-/* Add the pressure of `samples` source samples, taken as zero outside the block, to
- * pressure[observer * stride + j] for j below samples + span. Index j is observer sample
- * j + lag, counted from the block's first. Threads may share a radiator. */
+/* The sound of `samples` source samples, taken as zero outside the block, from any number of
+ * emitters. Index j of a signal is observer sample j + lag, counted from the block's first. */
+typedef struct radiator_sum radiator_sum;
+
+/* For j in [first, first + count), within [0, samples + span); the fewer, the faster. With
+ * `parts` 2 in place of 1, it also keeps the thickness noise, which the mass term makes. */
+sonopod_status radiator_sum_create(const radiator *owner, int64_t samples, int64_t first,
+                                   int64_t count, int parts, radiator_sum **created);
+
+/* Threads may add at once, each with its own number from parallel_for. */
+sonopod_status radiator_sum_add(radiator_sum *self, const emitter_block *emitters, int thread);
+
+/* Adds the signals to pressure[observer * stride + j - first], and to `thickness` alike if there
+ * are two parts. Call it once. */
+sonopod_status radiator_sum_take(radiator_sum *self, double *pressure, double *thickness,
+                                 int64_t stride);
+
+/* Accepts NULL. */
+void radiator_sum_destroy(radiator_sum *self);
+
+/* A whole sum of one block of emitters, for j below samples + span. Threads may share a radiator.
+ */
 sonopod_status radiator_add(const radiator *self, const emitter_block *emitters, int64_t samples,
                             double *pressure, int64_t stride);
-
-/* The same, and add the part that the mass term makes to `thickness`, which is laid out alike. */
-sonopod_status radiator_add_parts(const radiator *self, const emitter_block *emitters,
-                                  int64_t samples, double *pressure, double *thickness,
-                                  int64_t stride);
 
 /* Read series[..][b] as real amplitudes of cos(omega t) with omega = first_omega + b omega_step,
  * and add the complex pressure amplitudes to spectrum[observer][bins][2]. The phase is relative

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "acoustics/propagation.h"
-#include "signal/fft.h"
 
 enum {
     LANES = 16, /* bins side by side */
@@ -11,8 +10,8 @@ enum {
     PAIR = 2    /* observers per pass over those spectra */
 };
 
-/* In still air the thickness noise is the first of the terms alone. */
-typedef enum { WHOLE_ONLY, THICKNESS_IN_STILL_AIR, THICKNESS_IN_FLOW } variant;
+/* In still air the thickness noise is the first of the terms alone. Tones have real terms. */
+typedef enum { TONES, WHOLE_ONLY, THICKNESS_IN_STILL_AIR, THICKNESS_IN_FLOW } variant;
 
 typedef struct {
     float re[LANES], im[LANES];
@@ -35,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const radiator *radiator;
+    int64_t samples;
     int64_t rows, parts;        /* parts: the whole pressure, and perhaps the thickness noise */
     double first_bin, bin_step; /* cycles per sample */
     float *wavenumber;          /* [rows][LANES], k / beta^2 */
@@ -42,7 +42,9 @@ typedef struct {
     double xyz[3][GROUP];
     term_rows *terms;      /* [GROUP][rows] */
     double *sums;          /* [observers][parts][rows][2][LANES] */
+    float *padded;         /* [2 rows LANES], one term; NULL for tones */
     fftwf_complex *raw[4]; /* [rows LANES + 1], one emitter's spectra */
+    fftwf_plan forward;
 } workspace;
 
 /* Cosine and sine of `turns` revolutions to 1e-9, from the Taylor series of half the angle. */
@@ -114,8 +116,11 @@ INLINE void add_bin(const term_rows *terms, float k, int l, const paths *path, i
     const float x = path->toward[0][e], y = path->toward[1][e], z = path->toward[2][e];
     const float re = x * load[0].re[l] + y * load[1].re[l] + z * load[2].re[l];
     const float im = x * load[0].im[l] + y * load[1].im[l] + z * load[2].im[l];
-    add_product(sums, l, terms->mass_rate.re[l] + path->nearness[e] * re - k * im,
-                terms->mass_rate.im[l] + path->nearness[e] * im + k * re, phase);
+    if (kind == TONES)
+        add_product(sums, l, path->nearness[e] * re, terms->mass_rate.im[l] + k * re, phase);
+    else
+        add_product(sums, l, terms->mass_rate.re[l] + path->nearness[e] * re - k * im,
+                    terms->mass_rate.im[l] + path->nearness[e] * im + k * re, phase);
     if (kind == THICKNESS_IN_STILL_AIR)
         add_product(sums + 1, l, terms->mass_rate.re[l], terms->mass_rate.im[l], phase);
     if (kind == THICKNESS_IN_FLOW) {
@@ -173,7 +178,9 @@ VECTOR_KERNEL static void radiate_group(const workspace *work)
                 trace_paths(work, min64(o + j, observers - 1), path + j);
                 start_phases(work, first, path + j);
             }
-            if (work->parts == 1)
+            if (!work->padded)
+                sum_run(work, first, rows, TONES, path, sums);
+            else if (work->parts == 1)
                 sum_run(work, first, rows, WHOLE_ONLY, path, sums);
             else if (dot3(work->radiator->mach, work->radiator->mach) == 0)
                 sum_run(work, first, rows, THICKNESS_IN_STILL_AIR, path, sums);
@@ -225,97 +232,102 @@ static void radiate_emitter(workspace *work, const emitter_block *emitters, int6
     }
 }
 
-static sonopod_status allocate(workspace *work, pool *memory, int64_t emitters)
+static void allocate(workspace *work, pool *memory)
 {
     const radiator *self = work->radiator;
     work->wavenumber = NEW(memory, work->rows * LANES, float);
-    work->terms = NEW(memory, min64(GROUP, emitters) * work->rows, term_rows);
-    work->sums = NEW(memory, self->observers * work->parts * work->rows * 2 * LANES, double);
+    work->terms = NEW(memory, GROUP * work->rows, term_rows);
     for (int term = 0; term < 4; term++)
         work->raw[term] = NEW(memory, work->rows * LANES + 1, fftwf_complex);
-    TRY(pool_status(memory));
     const double scale = 2 * M_PI / (self->sample_length * self->beta2);
-    for (int64_t b = 0; b < work->rows * LANES; b++)
+    for (int64_t b = 0; work->wavenumber && b < work->rows * LANES; b++)
         work->wavenumber[b] = (float)((work->first_bin + (double)b * work->bin_step) * scale);
+}
+
+/* What wraps around must miss the samples that are wanted. */
+static sonopod_status plan(radiator_sum *sum)
+{
+    const int64_t least =
+        max64(sum->samples,
+              max64(sum->first + sum->count, sum->samples + sum->radiator->span - sum->first));
+    sum->size = sum->length = 2 * LANES * fft_fast_length((least - 1) / (2 * (int64_t)LANES) + 1);
     return SONOPOD_OK;
 }
 
-static double complex bin_of(const double *sums, int64_t bin)
+static void *open_workspace(const radiator_sum *sum, pool *memory)
 {
-    const double *re = sums + bin / LANES * 2 * LANES + bin % LANES;
-    return __builtin_complex(re[0], re[LANES]);
+    workspace *work = NEW(memory, 1, workspace);
+    if (!work)
+        return NULL;
+    *work = (workspace){sum->radiator,
+                        sum->samples,
+                        sum->length / (2 * (int64_t)LANES),
+                        sum->parts,
+                        .bin_step = 1 / (double)sum->length,
+                        .padded = NEW(memory, sum->length, float),
+                        .forward = fft_plan(FFT_REAL_TO_COMPLEX, sum->length)};
+    memory->failed |= !work->forward;
+    allocate(work, memory);
+    return work;
 }
 
-static sonopod_status transform_back(const workspace *work, pool *memory, int64_t count,
-                                     const radiator_output *output)
+static void add(void *context, const emitter_block *emitters, double *totals)
 {
-    const int64_t bins = work->rows * LANES;
-    double *gain = NEW(memory, bins, double), *signal = NEW(memory, 2 * bins, double);
-    fftw_complex *spectrum = NEW(memory, bins + 1, fftw_complex);
-    fftw_plan backward = fft_plan_double(FFT_COMPLEX_TO_REAL, 2 * bins);
-    memory->failed |= !backward;
-    TRY(pool_status(memory));
-    for (int64_t b = 0; b < bins; b++)
-        gain[b] = radiator_gain((double)b * work->bin_step) * work->bin_step;
-    for (int64_t o = 0; o < work->radiator->observers; o++) {
-        for (int64_t part = 0; part < (output->thickness ? 2 : 1); part++) {
-            for (int64_t b = 0; b < bins; b++)
-                spectrum[b] = gain[b] * bin_of(sums_of(work, o, part), b);
-            spectrum[bins] = 0;
-            fftw_execute_dft_c2r(backward, spectrum, signal);
-            double *to = (part ? output->thickness : output->pressure) + o * output->stride;
-            for (int64_t j = 0; j < count; j++)
-                to[j] += signal[j];
-        }
-    }
-    return SONOPOD_OK;
-}
-
-sonopod_status add_fixed(const radiator *self, const emitter_block *emitters, int64_t samples,
-                         const radiator_output *output)
-{
-    const int64_t rows = fft_fast_length((samples + self->span - 1) / (2 * (int64_t)LANES) + 1);
-    const int64_t length = 2 * rows * LANES;
-    workspace work = {self, rows, output->thickness ? 2 : 1, .bin_step = 1 / (double)length};
-    pool memory = {0};
-    float *padded = NEW(&memory, length, float);
-    fftwf_plan forward = fft_plan(FFT_REAL_TO_COMPLEX, length);
-    memory.failed |= !forward;
-    sonopod_status status = allocate(&work, &memory, emitters->count);
-    for (int64_t e = 0; !status && e < emitters->count; e++) {
+    workspace *work = context;
+    work->sums = totals;
+    for (int64_t e = 0; e < emitters->count; e++) {
         for (int64_t term = 0; term < 4; term++) {
-            memcpy(padded, emitters->series + (4 * e + term) * emitters->stride,
-                   (size_t)samples * sizeof(float));
-            fftwf_execute_dft_r2c(forward, padded, work.raw[term]);
+            memcpy(work->padded, emitters->series + (4 * e + term) * emitters->stride,
+                   (size_t)work->samples * sizeof(float));
+            fftwf_execute_dft_r2c(work->forward, work->padded, work->raw[term]);
         }
-        radiate_emitter(&work, emitters, e);
+        radiate_emitter(work, emitters, e);
     }
-    if (!status)
-        status = transform_back(&work, &memory, samples + self->span, output);
-    pool_free(&memory);
-    return status;
+}
+
+VECTOR_KERNEL static void add_bins(const double *sums, int64_t bins, double *spectrum)
+{
+    for (int64_t first = 0; first < bins; first += LANES)
+        for (int64_t l = 0; l < min64(LANES, bins - first); l++) {
+            spectrum[2 * (first + l)] += sums[2 * first + l];
+            spectrum[2 * (first + l) + 1] += sums[2 * first + LANES + l];
+        }
+}
+
+static void to_spectrum(const radiator_sum *sum, const double *totals, double *scratch,
+                        fftw_complex *spectrum)
+{
+    (void)scratch;
+    add_bins(totals, sum->length / 2, memset(spectrum, 0, (size_t)sum->length * sizeof(double)));
+}
+
+const radiator_kernel fixed_kernel = {plan, open_workspace, add, to_spectrum};
+
+VECTOR_KERNEL static void take_amplitudes(const float *amplitudes, int64_t bins,
+                                          float *restrict spectrum)
+{
+    for (int64_t b = 0; b < bins; b++)
+        spectrum[2 * b] = amplitudes[b], spectrum[2 * b + 1] = 0;
 }
 
 sonopod_status radiator_add_tones(const radiator *self, const emitter_block *emitters, int64_t bins,
                                   double first_omega, double omega_step, double *spectrum)
 {
     const double cycles = self->step / (2 * M_PI);
-    workspace work = {self, (bins - 1) / LANES + 1, 1, first_omega * cycles,
-                      .bin_step = omega_step * cycles};
+    workspace work = {self, .rows = (bins - 1) / LANES + 1, .parts = 1,
+                      .first_bin = first_omega * cycles, .bin_step = omega_step * cycles};
     pool memory = {0};
-    const sonopod_status status = allocate(&work, &memory, emitters->count);
+    allocate(&work, &memory);
+    work.sums = NEW(&memory, self->observers * work.rows * 2 * LANES, double);
+    const sonopod_status status = pool_status(&memory);
     for (int64_t e = 0; !status && e < emitters->count; e++) {
-        for (int64_t term = 0; term < 4; term++) {
-            const float *from = emitters->series + (4 * e + term) * emitters->stride;
-            fftwf_complex *to = work.raw[term];
-            for (int64_t b = 0; b < bins; b++)
-                to[b] = from[b];
-        }
+        for (int64_t term = 0; term < 4; term++)
+            take_amplitudes(emitters->series + (4 * e + term) * emitters->stride, bins,
+                            (float *)work.raw[term]);
         radiate_emitter(&work, emitters, e);
     }
     for (int64_t o = 0; !status && o < self->observers; o++)
-        for (int64_t b = 0; b < bins; b++)
-            ((double complex *)spectrum)[o * bins + b] += bin_of(sums_of(&work, o, 0), b);
+        add_bins(sums_of(&work, o, 0), bins, spectrum + 2 * o * bins);
     pool_free(&memory);
     return status;
 }

@@ -1,61 +1,69 @@
 /* Moving emitters, in source time, so that no retarded time has to be solved for. Each source
  * sample is an impulse that arrives between the observer's samples. A fine cell gathers the
- * moments of the impulses in it, and their Taylor series gives the spectrum to 1e-8.
+ * moments of the impulses in it, and their Taylor series gives the signal to 1e-8.
  *
  * The sources are first sampled more finely, in ticks, so that the sum over them stays exact while
  * the Doppler factor stretches time. All is in double precision: steady loads cancel strongly. */
 #include <string.h>
 
+#include "acoustics/cells.h"
 #include "acoustics/propagation.h"
-#include "signal/fft.h"
 #include "surface/surface.h"
 
 enum {
-    CELLS = 4, /* per sample */
-    MOMENTS = 8,
-    TERMS = MOMENTS + 2,
-    TAPS = 2 * UPSAMPLING_TAIL + 2,
-    BATCH = 32,    /* ticks handled side by side */
-    GROUP = 64,    /* emitters that go to an observer together */
-    OBSERVERS = 32 /* whose cells are held at once */
+    TAPS = 2 * UPSAMPLING_TAIL,
+    LANES = 16, /* emitters side by side */
+    UNITS = 8,  /* of LANES emitters, that go to an observer together */
+    RUN = 8,    /* ticks traced at once */
+    RUNS = 4,   /* that are interpolated at once */
+    WINDOW = TAPS + RUNS * RUN
 };
 
+/* The terms of LANES emitters at one time. */
 typedef struct {
-    double moment[MOMENTS];
-} cell;
+    double term[4][LANES];
+} sample;
 
-/* One emitter over BATCH ticks, in the observers' frame. */
+/* LANES emitters over RUN ticks, in the observers' frame. */
 typedef struct {
-    double xyz[3][BATCH], load[3][BATCH]; /* L' */
-    double far[BATCH], mass[BATCH];       /* beta^2 q' and q */
-} batch;
+    double xyz[3][RUN][LANES], load[3][RUN][LANES]; /* L' */
+    double far[RUN][LANES], mass[RUN][LANES];       /* beta^2 q' and q */
+} run;
 
 typedef struct {
-    const radiator *radiator;
-    int64_t samples, batches, length, parts;
-    double tick;                      /* in samples */
-    int64_t pairs;                    /* of samples, that the ticks cover */
-    double (*taps)[TAPS];             /* [ticks] */
-    double (*rotations)[3][3][BATCH]; /* [batches] */
-    double (*origins)[3][BATCH];      /* [batches] */
-    double *padded, *fine;            /* one emitter's terms; fine is [4][pairs ticks] */
-    batch *group;                     /* [batches][GROUP] */
-    cell *cells;                      /* [OBSERVERS][length CELLS][parts] */
-    double *moments;                  /* [TERMS][length CELLS + 8] */
-    fftw_complex *spectrum, *sum;
-    double *signal, *gain;
-    fftw_plan forward, backward;
+    double rotation[3][3], origin[3];
+} pose;
+
+typedef struct {
+    sample window[WINDOW]; /* the source samples that the runs need */
+    double arm[3][LANES];  /* from the motion's origin */
+    run runs[RUNS];
+    int members;
+} unit;
+
+typedef struct {
+    unit units[UNITS];
+    const radiator_sum *sum;
+    double tick;          /* in samples; tick h is at sample h tick - UPSAMPLING_TAIL */
+    double (*taps)[TAPS]; /* [ticks] */
 } workspace;
+
+/* The first of the TAPS samples from which a tick is interpolated. */
+static int64_t first_tap(const workspace *work, int64_t tick)
+{
+    return tick * PERIOD / work->sum->radiator->ticks - TAPS + 1;
+}
 
 /* A sinc under the window exp(b (sqrt(1 - x^2) - 1)), which is near Kaiser's. */
 static void design_taps(const workspace *work)
 {
-    for (int phase = 1; phase < work->radiator->ticks; phase++) {
+    const int ticks = work->sum->radiator->ticks;
+    for (int phase = 1; phase < ticks; phase++) {
         double *taps = work->taps[phase], sum = 0;
         for (int j = 0; j < TAPS; j++) {
-            const double t = j - UPSAMPLING_TAIL - phase * work->tick, x = t / UPSAMPLING_TAIL;
-            const double sinc = fabs(t) < 1e-9 ? M_PI : sin(M_PI * t) / t;
-            taps[j] = fabs(x) < 1 ? sinc * exp(14.8 * (sqrt(1 - x * x) - 1)) : 0;
+            const double t = j + 1 - UPSAMPLING_TAIL - (double)phase / ticks,
+                         x = t / UPSAMPLING_TAIL;
+            taps[j] = sin(M_PI * t) / t * exp(14.8 * (sqrt(1 - x * x) - 1));
             sum += taps[j];
         }
         for (int j = 0; j < TAPS; j++)
@@ -63,264 +71,249 @@ static void design_taps(const workspace *work)
     }
 }
 
-/* Tick h is at sample h tick - UPSAMPLING_TAIL. */
-VECTOR_KERNEL static void upsample(const workspace *work, const float *series, double *fine)
+static pose pose_at(const workspace *work, double start, int64_t tick)
 {
-    const int64_t ticks = work->radiator->ticks, pairs = work->pairs;
-    double *even = work->padded, *odd = even + pairs + TAPS, *found = odd + pairs + TAPS;
-    for (int64_t i = 0; i < work->samples; i++)
-        (i % 2 ? odd : even)[UPSAMPLING_TAIL + i / 2] = series[i];
-    for (int64_t i = 0; i < pairs; i++)
-        fine[i * ticks] = even[i + UPSAMPLING_TAIL / 2];
-    for (int64_t phase = 1; phase < ticks; phase++) {
-        const double *taps = work->taps[phase];
+    const radiator *self = work->sum->radiator;
+    /* The last run is filled with silence, which must still arrive inside the span. */
+    const double time =
+        start + self->step * fmin((double)tick * work->tick - UPSAMPLING_TAIL,
+                                  (double)(work->sum->samples - 1 + UPSAMPLING_TAIL));
+    pose at;
+    motion_rotation(&self->motion, time, at.rotation);
+    for (int i = 0; i < 3; i++)
+        at.origin[i] = self->motion.origin[i] + self->motion.velocity[i] * time;
+    return at;
+}
+
+/* Moves the window from beginning at sample `held` to beginning at `first`. */
+INLINE void slide_window(unit *self, const float *series, int64_t stride, int64_t samples,
+                         int64_t held, int64_t first)
+{
+    const int64_t kept = max64(held + WINDOW - first, 0);
+    memmove(self->window, self->window + WINDOW - kept, (size_t)kept * sizeof(sample));
+    memset(self->window + kept, 0, (size_t)(WINDOW - kept) * sizeof(sample));
+    const int64_t from = max64(first + kept, 0), to = min64(first + WINDOW, samples);
+    for (int c = 0; c < 4 * self->members; c++, series += stride) {
+        __builtin_prefetch(series + to + 16);
+        __builtin_prefetch(series + to + 32);
+        for (int64_t i = from; i < to; i++)
+            self->window[i - first].term[c % 4][c / 4] = series[i];
+    }
+}
+
+INLINE sample interpolate(const sample *restrict from, const double *restrict taps)
+{
+    sample sum = {{{0}}};
+    for (int j = 0; j < TAPS; j++)
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++)
+#pragma omp simd simdlen(LANES)
+            for (int l = 0; l < LANES; l++)
+                sum.term[k][l] += taps[j] * from[j].term[k][l];
+    return sum;
+}
+
+INLINE void place(const unit *self, const sample *terms, const pose *at, const double *M, int h,
+                  run *restrict to)
+{
+    const double *q = terms->term[0];
+    memcpy(to->mass[h], q, sizeof to->mass[h]);
+    memcpy(to->far[h], q, sizeof to->far[h]);
+    for (int i = 0; i < 3; i++) {
+        const double *R = at->rotation[i];
 #pragma omp simd
-        for (int64_t i = 0; i < pairs; i++) {
-            double first = 0, second = 0;
-#pragma GCC unroll 32
-            for (int j = 0; j < TAPS / 2; j++) {
-                first += taps[2 * j] * even[i + j];
-                second += taps[2 * j + 1] * odd[i + j];
-            }
-            found[i] = first + second;
+        for (int l = 0; l < LANES; l++) {
+            const double load =
+                R[0] * terms->term[1][l] + R[1] * terms->term[2][l] + R[2] * terms->term[3][l];
+            to->xyz[i][h][l] = at->origin[i] + R[0] * self->arm[0][l] + R[1] * self->arm[1][l] +
+                               R[2] * self->arm[2][l];
+            to->load[i][h][l] = load - M[i] * q[l];
+            to->far[h][l] -= M[i] * load;
         }
-        for (int64_t i = 0; i < pairs; i++)
-            fine[i * ticks + phase] = found[i];
     }
 }
 
-static void follow_motion(const workspace *work, double start)
+/* Fills the units' runs from `first_tick` on. */
+VECTOR_KERNEL static void fill_runs(workspace *work, const emitter_block *group, int64_t first_tick)
 {
-    const radiator *self = work->radiator;
-    for (int64_t h = 0; h < work->batches * BATCH; h++) {
-        /* The last batch is filled with silence, which must still arrive inside the span. */
-        const double sample = fmin((double)h * work->tick - UPSAMPLING_TAIL,
-                                   (double)(work->samples - 1 + UPSAMPLING_TAIL));
-        const double time = start + sample * self->step;
-        double rotation[3][3];
-        motion_rotation(&self->motion, time, rotation);
-        for (int i = 0; i < 3; i++) {
-            work->origins[h / BATCH][i][h % BATCH] =
-                self->motion.origin[i] + self->motion.velocity[i] * time;
-            for (int j = 0; j < 3; j++)
-                work->rotations[h / BATCH][i][j][h % BATCH] = rotation[i][j];
+    const radiator *self = work->sum->radiator;
+    const int64_t first = first_tap(work, first_tick),
+                  held = first_tick ? first_tap(work, first_tick - RUNS * RUN) : first - WINDOW;
+    pose poses[RUNS * RUN];
+    for (int h = 0; h < RUNS * RUN; h++)
+        poses[h] = pose_at(work, group->time, first_tick + h);
+    for (int64_t e = 0; e < group->count; e += LANES) {
+        unit *own = work->units + e / LANES;
+        slide_window(own, group->series + 4 * e * group->stride, group->stride, work->sum->samples,
+                     held, first);
+        for (int h = 0; h < RUNS * RUN; h++) {
+            const int64_t phase = (first_tick + h) * PERIOD % self->ticks;
+            const sample *from = own->window + first_tap(work, first_tick + h) - first;
+            const sample terms =
+                phase ? interpolate(from, work->taps[phase]) : from[UPSAMPLING_TAIL - 1];
+            place(own, &terms, poses + h, self->mach, h % RUN, own->runs + h / RUN);
         }
     }
 }
 
-VECTOR_KERNEL static void place_emitter(const workspace *work, const double xyz[3], int64_t member)
-{
-    const double *M = work->radiator->mach, *origin = work->radiator->motion.origin;
-    const double arm[3] = {xyz[0] - origin[0], xyz[1] - origin[1], xyz[2] - origin[2]};
-    const int64_t stride = work->pairs * work->radiator->ticks;
-    for (int64_t b = 0; b < work->batches; b++) {
-        batch *to = work->group + b * GROUP + member;
-        const double *q = work->fine + b * BATCH, *L = q + stride;
-        memcpy(to->mass, q, sizeof to->mass);
-        memcpy(to->far, q, sizeof to->far);
-        for (int i = 0; i < 3; i++) {
-            double(*R)[BATCH] = work->rotations[b][i];
-#pragma omp simd
-            for (int h = 0; h < BATCH; h++) {
-                const double load =
-                    R[0][h] * L[h] + R[1][h] * L[stride + h] + R[2][h] * L[2 * stride + h];
-                to->xyz[i][h] =
-                    work->origins[b][i][h] + R[0][h] * arm[0] + R[1][h] * arm[1] + R[2][h] * arm[2];
-                to->load[i][h] = load - M[i] * q[h];
-                to->far[h] -= M[i] * load;
-            }
-        }
-    }
-}
-
-/* A batch as one observer hears it. The weights are of the whole pressure and the thickness noise.
- */
+/* A run as one observer hears it. The weights are of the whole pressure and the thickness noise. */
 typedef struct {
-    double offset[3][BATCH]; /* from the middle of the cell, to the powers 1, 2 and 4 */
-    double near[2][BATCH], far[2][BATCH];
-    int cell[BATCH];
+    double offset[RUN][LANES], cube[RUN][LANES];    /* x, from the middle of the cell, and x^3 */
+    double near[2][RUN][LANES], far[2][RUN][LANES]; /* far is over x */
+    int cell[RUN][LANES];
 } impulses;
 
-INLINE void trace_batch(const workspace *work, const batch *from, int64_t observer, int first_tick,
-                        int parts, impulses *restrict to)
+INLINE void trace_run(const workspace *work, const run *from, int64_t observer, int64_t first_tick,
+                      int parts, int in_flow, impulses *restrict to)
 {
-    const radiator *self = work->radiator;
+    const radiator *self = work->sum->radiator;
     const double *x = self->observer_xyz + 3 * observer, *M = self->mach, beta2 = self->beta2;
     const double per_metre = CELLS / (beta2 * self->sample_length);
-    const double first =
-        CELLS * (first_tick * work->tick - UPSAMPLING_TAIL - (double)self->lag[observer]);
-    const int last = (int)(work->length * CELLS - 1);
+    const int last = (int)(work->sum->length * CELLS - 1);
+    for (int h = 0; h < RUN; h++) {
+        const double sent = CELLS * ((double)(first_tick + h) * work->tick - UPSAMPLING_TAIL -
+                                     (double)self->lag[observer]);
 #pragma omp simd
-    for (int h = 0; h < BATCH; h++) {
-        const double dx = x[0] - from->xyz[0][h], dy = x[1] - from->xyz[1][h];
-        const double dz = x[2] - from->xyz[2][h], along = M[0] * dx + M[1] * dy + M[2] * dz;
-        const double square = along * along + beta2 * (dx * dx + dy * dy + dz * dz);
-        const double S = sqrt(square), over = S * (1 / square);
-        const double load = over * (from->load[0][h] * (along * M[0] + beta2 * dx) +
-                                    from->load[1][h] * (along * M[1] + beta2 * dy) +
-                                    from->load[2][h] * (along * M[2] + beta2 * dz));
-        const double arrival = first + h * (CELLS * work->tick) + (S - along) * per_metre;
-        const int nearest = (int)(arrival + 0.5);
-        to->cell[h] = (nearest < 0 ? 0 : nearest > last ? last : nearest) * parts;
-        const double offset = arrival - nearest, offset2 = offset * offset;
-        to->offset[0][h] = offset, to->offset[1][h] = offset2, to->offset[2][h] = offset2 * offset2;
-        to->near[0][h] = load * over * over;
-        to->far[0][h] = (from->far[h] + load) * over * per_metre;
-        if (parts == 2) {
-            const double q = from->mass[h] * over, upwind = along * over;
-            to->near[1][h] = -q * upwind * over;
-            to->far[1][h] = q * (1 - upwind) * per_metre;
-        }
-    }
-}
-
-/* Moment m of near delta(t - x) + far delta'(t - x) is x^(m - 1) (near x - m far). The power is
- * built in all lanes at once from the bits of m - 1. */
-INLINE void add_impulse(cell *restrict to, const impulses *restrict heard, int h, int parts)
-{
-    static const double order[MOMENTS] = {0, 1, 2, 3, 4, 5, 6, 7};
-    static const double with[4][MOMENTS] = {{0, 0, 1, 0, 1, 0, 1, 0},
-                                            {0, 0, 0, 1, 1, 0, 0, 1},
-                                            {0, 0, 0, 0, 0, 1, 1, 1},
-                                            {0, 1, 1, 1, 1, 1, 1, 1}};
-    static const double without[4][MOMENTS] = {{1, 1, 0, 1, 0, 1, 0, 1},
-                                               {1, 1, 1, 0, 0, 1, 1, 0},
-                                               {1, 1, 1, 1, 1, 0, 0, 0},
-                                               {1, 0, 0, 0, 0, 0, 0, 0}};
-    const double x = heard->offset[0][h], x2 = heard->offset[1][h], x4 = heard->offset[2][h];
-#pragma omp simd
-    for (int m = 0; m < MOMENTS; m++) {
-        const double power = (without[0][m] + with[0][m] * x) * (without[1][m] + with[1][m] * x2) *
-                             (without[2][m] + with[2][m] * x4);
-        const double value = power * (without[3][m] + with[3][m] * x), slope = power * order[m];
-        to[0].moment[m] = to[0].moment[m] + heard->near[0][h] * value - heard->far[0][h] * slope;
-        if (parts == 2)
-            to[1].moment[m] =
-                to[1].moment[m] + heard->near[1][h] * value - heard->far[1][h] * slope;
-    }
-}
-
-INLINE void send_batch(const workspace *work, const batch *from, int64_t observer, int first_tick,
-                       int parts, cell *restrict cells)
-{
-    _Alignas(64) impulses heard;
-    trace_batch(work, from, observer, first_tick, parts, &heard);
-#pragma GCC unroll 32
-    for (int h = 0; h < BATCH; h++)
-        add_impulse(cells + heard.cell[h], &heard, h, parts);
-}
-
-VECTOR_KERNEL static void send_group(const workspace *work, int64_t members, int64_t first,
-                                     int64_t observers)
-{
-    for (int b = 0; b < work->batches; b++) {
-        for (int64_t o = 0; o < observers; o++) {
-            cell *cells = work->cells + o * work->parts * work->length * CELLS;
-            for (int64_t e = 0; e < members; e++) {
-                const batch *from = work->group + (int64_t)b * GROUP + e;
-                if (work->parts == 2)
-                    send_batch(work, from, first + o, b * BATCH, 2, cells);
-                else
-                    send_batch(work, from, first + o, b * BATCH, 1, cells);
+        for (int l = 0; l < LANES; l++) {
+            double dx = x[0] - from->xyz[0][h][l], dy = x[1] - from->xyz[1][h][l];
+            double dz = x[2] - from->xyz[2][h][l], square = dx * dx + dy * dy + dz * dz, along = 0;
+            if (in_flow) {
+                along = M[0] * dx + M[1] * dy + M[2] * dz;
+                square = along * along + beta2 * square;
+                dx = along * M[0] + beta2 * dx, dy = along * M[1] + beta2 * dy,
+                dz = along * M[2] + beta2 * dz;
+            }
+            const double S = sqrt(square), arrival = sent + (S - along) * per_metre;
+            const int nearest = (int)(arrival + 0.5);
+            to->cell[h][l] = nearest < 0 ? 0 : nearest > last ? last : nearest;
+            /* The offset must not be zero; one division then serves for both it and S. */
+            const double offset = arrival - nearest + 1e-30, both = 1 / (S * offset);
+            const double over = both * offset, slope = both * per_metre;
+            const double load = over * (from->load[0][h][l] * dx + from->load[1][h][l] * dy +
+                                        from->load[2][h][l] * dz);
+            to->offset[h][l] = offset, to->cube[h][l] = offset * offset * offset;
+            to->near[0][h][l] = load * over * over;
+            to->far[0][h][l] = (from->far[h][l] + load) * slope;
+            if (parts == 2 && in_flow) {
+                const double q = from->mass[h][l], upwind = along * over;
+                to->near[1][h][l] = -q * upwind * over * over;
+                to->far[1][h][l] = q * (1 - upwind) * slope;
+            } else if (parts == 2) {
+                to->far[1][h][l] = from->mass[h][l] * slope;
             }
         }
     }
 }
 
-/* Horner's rule on the sum over m of (-i omega)^m / m! times the spectrum of moment m. */
-static void add_signal(const workspace *work, const cell *cells, double *signal)
+/* Moment m of near delta(t - x) + far delta'(t - x) is x^m (near - m far / x). The power is built
+ * in all lanes at once from the two digits of m in base 3. */
+INLINE void add_impulse(cell *restrict whole, cell *restrict thickness,
+                        const impulses *restrict heard, int h, int l, int parts, int in_flow)
 {
-    const int64_t count = work->length * CELLS, bins = work->length / 2;
-    for (int64_t c = 0; c < count; c++) {
-        const double *M = cells[c * work->parts].moment;
-        for (int m = 0; m < MOMENTS; m++)
-            work->moments[m * (count + 8) + c] = M[m];
-        /* Chebyshev's best fits to the slopes of x^8 and x^9 in a cell cut the error 60-fold. */
-        work->moments[8 * (count + 8) + c] = 7 / 12.0 * M[6] - 7 / 64.0 * M[4] + 7 / 1024.0 * M[2];
-        work->moments[9 * (count + 8) + c] =
-            9 / 14.0 * M[7] - 9 / 64.0 * M[5] + 3 / 256.0 * M[3] - 9 / 32768.0 * M[1];
-    }
-    memset(work->sum, 0, (size_t)(bins + 1) * sizeof *work->sum);
-    for (int m = TERMS - 1; m >= 0; m--) {
-        fftw_execute_dft_r2c(work->forward, work->moments + m * (count + 8), work->spectrum);
-        const double rate = 2 * M_PI / (double)(count * (m + 1));
-        for (int64_t b = 0; b < bins; b++)
-            work->sum[b] =
-                work->spectrum[b] +
-                rate * (double)b * __builtin_complex(cimag(work->sum[b]), -creal(work->sum[b]));
-    }
-    for (int64_t b = 0; b < bins; b++)
-        work->sum[b] *= work->gain[b];
-    fftw_execute_dft_c2r(work->backward, work->sum, work->signal);
-    for (int64_t j = 0; j < work->samples + work->radiator->span; j++)
-        signal[j] += work->signal[j];
-}
-
-static void radiate(const workspace *work, const emitter_block *emitters, int64_t first,
-                    int64_t observers, const radiator_output *output)
-{
-    const int64_t cells = work->parts * work->length * CELLS;
-    memset(work->cells, 0, (size_t)(observers * cells) * sizeof(cell));
-    for (int64_t e = 0; e < emitters->count; e++) {
-        for (int64_t term = 0; term < 4; term++)
-            upsample(work, emitters->series + (4 * e + term) * emitters->stride,
-                     work->fine + term * work->pairs * work->radiator->ticks);
-        place_emitter(work, emitters->xyz + 3 * e, e % GROUP);
-        if (e % GROUP == GROUP - 1 || e + 1 == emitters->count)
-            send_group(work, e % GROUP + 1, first, observers);
-    }
-    for (int64_t o = 0; o < observers; o++) {
-        add_signal(work, work->cells + o * cells, output->pressure + (first + o) * output->stride);
-        if (output->thickness)
-            add_signal(work, work->cells + o * cells + 1,
-                       output->thickness + (first + o) * output->stride);
+    static const double order[MOMENTS] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static const double low[3][MOMENTS] = {
+        {1, 0, 0, 1, 0, 0, 1, 0}, {0, 1, 0, 0, 1, 0, 0, 1}, {0, 0, 1, 0, 0, 1, 0, 0}};
+    static const double high[3][MOMENTS] = {
+        {1, 1, 1, 0, 0, 0, 0, 0}, {0, 0, 0, 1, 1, 1, 0, 0}, {0, 0, 0, 0, 0, 0, 1, 1}};
+    const double x = heard->offset[h][l], y = heard->cube[h][l];
+#pragma omp simd
+    for (int m = 0; m < MOMENTS; m++) {
+        const double power = (low[0][m] + x * (low[1][m] + x * low[2][m])) *
+                             (high[0][m] + y * (high[1][m] + y * high[2][m]));
+        whole->moment[m] += power * (heard->near[0][h][l] - order[m] * heard->far[0][h][l]);
+        if (parts == 2 && in_flow)
+            thickness->moment[m] += power * (heard->near[1][h][l] - order[m] * heard->far[1][h][l]);
+        else if (parts == 2)
+            thickness->moment[m] -= power * (order[m] * heard->far[1][h][l]);
     }
 }
 
-static sonopod_status allocate(workspace *work, pool *memory)
+INLINE void send_runs(const workspace *work, int64_t units, int64_t first_tick, int runs, int parts,
+                      int in_flow, double *totals)
 {
-    const int64_t ticks = work->radiator->ticks, cells = work->length * CELLS;
-    work->pairs = work->batches * BATCH / ticks + 1;
-    work->taps = pool_alloc(memory, ticks, sizeof *work->taps);
-    work->rotations = pool_alloc(memory, work->batches, sizeof *work->rotations);
-    work->origins = pool_alloc(memory, work->batches, sizeof *work->origins);
-    work->padded = NEW(memory, 3 * (work->pairs + TAPS), double);
-    work->fine = NEW(memory, 4 * work->pairs * ticks, double);
-    work->group = NEW(memory, work->batches * GROUP, batch);
-    work->cells =
-        NEW(memory, min64(OBSERVERS, work->radiator->observers) * work->parts * cells, cell);
-    work->moments = NEW(memory, TERMS * (cells + 8), double);
-    work->spectrum = NEW(memory, cells / 2 + 1, fftw_complex);
-    work->sum = NEW(memory, work->length / 2 + 1, fftw_complex);
-    work->signal = NEW(memory, work->length, double);
-    work->gain = NEW(memory, work->length / 2, double);
-    work->forward = fft_plan_double(FFT_REAL_TO_COMPLEX, cells);
-    work->backward = fft_plan_double(FFT_COMPLEX_TO_REAL, work->length);
-    memory->failed |= !work->forward || !work->backward;
-    return pool_status(memory);
-}
-
-sonopod_status add_moving(const radiator *self, const emitter_block *emitters, int64_t samples,
-                          const radiator_output *output)
-{
-    workspace work = {.radiator = self,
-                      .samples = samples,
-                      .parts = output->thickness ? 2 : 1,
-                      .tick = 2.0 / self->ticks,
-                      .batches = (samples + 2 * UPSAMPLING_TAIL) * self->ticks / (2 * BATCH) + 1,
-                      .length = fft_fast_length(samples + self->span)};
-    pool memory = {0};
-    const sonopod_status status = allocate(&work, &memory);
-    if (!status) {
-        design_taps(&work);
-        follow_motion(&work, emitters->time);
-
-        for (int64_t b = 0; b < work.length / 2; b++)
-            work.gain[b] = radiator_gain((double)b / (double)work.length) * work.tick /
-                           (4 * M_PI * (double)work.length);
-        for (int64_t o = 0; o < self->observers; o += OBSERVERS)
-            radiate(&work, emitters, o, min64(OBSERVERS, self->observers - o), output);
+    const radiator_sum *sum = work->sum;
+    _Alignas(64) impulses heard;
+    for (int64_t o = 0; o < sum->radiator->observers; o++) {
+        cell *whole = (cell *)(totals + o * parts * sum->size),
+             *thickness = whole + (parts - 1) * sum->length * CELLS;
+        for (const unit *own = work->units; own < work->units + units; own++)
+            for (int r = 0; r < runs; r++) {
+                trace_run(work, own->runs + r, o, first_tick + r * RUN, parts, in_flow, &heard);
+                for (int l = 0; l < own->members; l++)
+#pragma GCC unroll 8
+                    for (int h = 0; h < RUN; h++)
+                        add_impulse(whole + heard.cell[h][l], thickness + heard.cell[h][l], &heard,
+                                    h, l, parts, in_flow);
+            }
     }
-    pool_free(&memory);
-    return status;
 }
+
+VECTOR_KERNEL static void send(const workspace *work, int64_t units, int64_t first_tick, int runs,
+                               double *totals)
+{
+    const double *M = work->sum->radiator->mach;
+    const int in_flow = dot3(M, M) > 0;
+    if (work->sum->parts == 2 && in_flow)
+        send_runs(work, units, first_tick, runs, 2, 1, totals);
+    else if (work->sum->parts == 2)
+        send_runs(work, units, first_tick, runs, 2, 0, totals);
+    else if (in_flow)
+        send_runs(work, units, first_tick, runs, 1, 1, totals);
+    else
+        send_runs(work, units, first_tick, runs, 1, 0, totals);
+}
+
+static void add_group(workspace *work, const emitter_block *group, double *totals)
+{
+    const radiator *self = work->sum->radiator;
+    const int64_t units = (group->count - 1) / LANES + 1;
+    for (int64_t e = 0; e < units * LANES; e++) {
+        unit *own = work->units + e / LANES;
+        own->members = (int)min64(LANES, group->count - e / LANES * LANES);
+        for (int k = 0; k < 3; k++)
+            own->arm[k][e % LANES] =
+                group->xyz[3 * min64(e, group->count - 1) + k] - self->motion.origin[k];
+    }
+    const int64_t runs = (work->sum->samples + TAPS) * self->ticks / (PERIOD * RUN) + 1;
+    for (int64_t r = 0; r < runs; r += RUNS) {
+        fill_runs(work, group, r * RUN);
+        send(work, units, r * RUN, (int)min64(RUNS, runs - r), totals);
+    }
+}
+
+static void add(void *work, const emitter_block *emitters, double *totals)
+{
+    for (int64_t e = 0; e < emitters->count; e += UNITS * LANES) {
+        const emitter_block group =
+            emitter_slice(emitters, e, min64(UNITS * LANES, emitters->count - e));
+        add_group(work, &group, totals);
+    }
+}
+
+static void *open_workspace(const radiator_sum *sum, pool *memory)
+{
+    workspace *work = NEW(memory, 1, workspace);
+    double(*taps)[TAPS] = pool_alloc(memory, sum->radiator->ticks, sizeof *taps);
+    if (!work || !taps)
+        return NULL;
+    work->sum = sum, work->taps = taps;
+    work->tick = (double)PERIOD / sum->radiator->ticks;
+    design_taps(work);
+    return work;
+}
+
+static sonopod_status plan(radiator_sum *sum)
+{
+    sum->length = fft_fast_length(sum->samples + sum->radiator->span);
+    sum->size = sum->length * CELLS * MOMENTS;
+    sum->plan = plan_cells(&sum->memory, sum->length, PERIOD / (4 * M_PI * sum->radiator->ticks));
+    return pool_status(&sum->memory);
+}
+
+static void to_spectrum(const radiator_sum *sum, const double *totals, double *scratch,
+                        fftw_complex *spectrum)
+{
+    cells_to_spectrum(sum->plan, (const cell *)totals, scratch, spectrum);
+}
+
+const radiator_kernel moving_kernel = {plan, open_workspace, add, to_spectrum};

@@ -21,8 +21,7 @@ static sonopod_status correlate_face(void *context, int64_t e, int thread)
     const term_block *block = self->block;
     const int64_t length = block->samples + radiator_span(self->kernel);
     const int64_t shift = block->first + radiator_lag(self->kernel, 0) - self->whole->first;
-    emitter_block face = block->block;
-    face.count = 1, face.xyz += 3 * e, face.series += 4 * e * face.stride;
+    const emitter_block face = emitter_slice(&block->block, e, 1);
     double *signal = memset(self->signals + thread * length, 0, (size_t)length * sizeof(double));
     TRY(radiator_add(self->kernel, &face, block->samples, signal, length));
     for (int64_t j = max64(0, -shift); j < min64(length, self->whole->samples - shift); j++)

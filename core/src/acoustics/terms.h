@@ -7,6 +7,7 @@
 #pragma once
 
 #include "acoustics/radiator.h"
+#include "acoustics/term_store.h"
 #include "sonopod/acoustics.h"
 
 typedef struct {
@@ -26,12 +27,6 @@ sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *s
                            term_visitor visit, void *context);
 
 int terms_are_differenced(const sonopod_surface *surface, const sonopod_fwh_settings *settings);
-
-/* changes [count] of weight times `values`, from *last on, which then becomes the latest. */
-void take_changes(const double *values, int64_t count, double weight, double *last, float *changes);
-
-/* Undoes that, but for a constant. */
-void running_sum(double *values, int64_t count);
 
 /* A radiator for this block. */
 sonopod_status block_radiator(const sonopod_source *source, const sonopod_fwh_settings *settings,

@@ -92,6 +92,7 @@ sonopod_status derived_create(sonopod_source *parent, size_t size, derived_sourc
     self->source.emitters = 0;
     self->source.read_emitters = NULL;
     self->source.read = read_by_tiles;
+    self->source.concurrent = 0;
     self->source.close = close_derived;
     if (!parent->fields)
         return FAIL(SONOPOD_BAD_INPUT, "the model holds the acoustic stream alone, and no fields");

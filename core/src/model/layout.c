@@ -23,7 +23,7 @@ sonopod_status layout_radiator(const layout *self, int64_t count, const double *
     radiator_motion motion = {.surface = self->surface.motion};
     memcpy(motion.observer_velocity, motion.surface.velocity, sizeof motion.observer_velocity);
     return radiator_create_moving(&self->medium, &motion, self->middle, self->radius, self->step,
-                                  MAX_WINDOW, count, xyz, created);
+                                  count, xyz, created);
 }
 
 static double airspeed(const sonopod_motion *motion, const sonopod_medium *medium)

@@ -2,11 +2,12 @@
 #include <cblas.h>
 #include <math.h>
 
-#include "acoustics/terms.h"
+#include "acoustics/radiator.h"
+#include "acoustics/term_store.h"
 #include "model/model.h"
 #include "signal/bands.h"
 
-enum { BLOCK = 1024 };
+enum { BLOCK = 2048 };
 
 typedef struct {
     pool memory;
@@ -16,6 +17,11 @@ typedef struct {
     int differenced;    /* `got` is first made from the terms' changes, as in FW-H */
     int64_t length;     /* samples of each signal */
     double *got, *want; /* [zones][PROOF_OBSERVERS][length]: pressure times distance */
+
+    int64_t first, count; /* the block under way */
+    int64_t tile;         /* its zone's first */
+    double *last;         /* [emitters][4], the latest terms */
+    radiator_sum *sum;
 } proof;
 
 static sonopod_status read_stored(proof *self)
@@ -43,40 +49,73 @@ static sonopod_status read_stored(proof *self)
     return SONOPOD_OK;
 }
 
-/* Adds what one zone's emitters sent in one block. */
-static sonopod_status add_zone(proof *self, const emitter_block *block, int64_t zone, int64_t first,
-                               int64_t count)
+static sonopod_status radiate_tile(void *context, int64_t index, int thread)
+{
+    const proof *self = context;
+    sonopod_source *source = self->source;
+    const int64_t tile = self->tile + index, from = source->emitter_offsets[tile],
+                  count = self->count, channels = 4 * (source->emitter_offsets[tile + 1] - from);
+    pool scratch = {0};
+    double *terms = NEW(&scratch, channels * count, double);
+    float *series = NEW(&scratch, channels * count, float);
+    sonopod_status status = pool_status(&scratch);
+    if (!status)
+        status = source->read_emitters(source, tile, self->first, count, terms);
+    for (int64_t c = 0; !status && c < channels; c++) {
+        const double *own = terms + c * count;
+        round_terms(own, count, 1, self->last[4 * from + c], self->differenced, series + c * count);
+        self->last[4 * from + c] = self->differenced ? own[count - 1] : 0;
+    }
+    const emitter_block block = {channels / 4, source->emitter_xyz + 3 * from, series, count,
+                                 source->start + (double)self->first * source->step};
+    if (!status)
+        status = radiator_sum_add(self->sum, &block, thread);
+    pool_free(&scratch);
+    return status;
+}
+
+/* Adds what some tiles of one zone sent in the block. */
+static sonopod_status add_zone(proof *self, int64_t zone, int64_t tiles)
 {
     const layout *shape = &self->owner->shape;
-    const int64_t stride = count + radiator_span(self->listeners);
+    const int64_t stride = self->count + radiator_span(self->listeners);
+    TRY(radiator_sum_create(self->listeners, self->count, 0, stride, 1, &self->sum));
     pool scratch = {0};
     double *pressure = NEW(&scratch, PROOF_OBSERVERS * stride, double);
     sonopod_status status = pool_status(&scratch);
     if (!status)
-        status = radiator_add(self->listeners, block, count, pressure, stride);
+        status = parallel_for(tiles, radiate_tile, self);
+    if (!status)
+        status = radiator_sum_take(self->sum, pressure, NULL, stride);
     for (int64_t o = 0; !status && o < PROOF_OBSERVERS; o++) {
         const double *x = shape->proof_xyz[o], *y = shape->middle;
         const double distance = hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
-        const int64_t shift = first + radiator_lag(self->listeners, o) - shape->proof_delays[o];
+        const int64_t shift =
+            self->first + radiator_lag(self->listeners, o) - shape->proof_delays[o];
         double *signal = self->got + (zone * PROOF_OBSERVERS + o) * self->length;
         for (int64_t j = self->differenced ? 0 : max64(0, -shift);
              j < min64(stride, self->length - shift); j++)
             signal[max64(shift + j, 0)] += distance * pressure[o * stride + j];
     }
+    radiator_sum_destroy(self->sum);
     pool_free(&scratch);
     return status;
 }
 
-static sonopod_status add_block(proof *self, const float *series, int64_t first, int64_t count)
+static int32_t tile_zone(const sonopod_source *source, int64_t tile)
+{
+    return source->surface->zone[source->tile_faces[source->tile_offsets[tile]]];
+}
+
+static sonopod_status add_block(proof *self, int64_t first, int64_t count)
 {
     const sonopod_source *source = self->source;
-    for (int64_t from = 0, to = 0; from < source->emitters; from = to) {
-        while (to < source->emitters && source->emitter_zone[to] == source->emitter_zone[from])
-            to++;
-        const emitter_block part = {to - from, source->emitter_xyz + 3 * from,
-                                    series + 4 * from * count, count,
-                                    source->start + (double)first * source->step};
-        TRY(add_zone(self, &part, source->emitter_zone[from], first, count));
+    self->first = first, self->count = count;
+    for (int64_t end = 0; end < source->tiles;) {
+        self->tile = end;
+        while (end < source->tiles && tile_zone(source, end) == tile_zone(source, self->tile))
+            end++;
+        TRY(add_zone(self, tile_zone(source, self->tile), end - self->tile));
     }
     return SONOPOD_OK;
 }
@@ -84,28 +123,15 @@ static sonopod_status add_block(proof *self, const float *series, int64_t first,
 /* As for the stored signals, a fixed surface's sources hold their values past the record's end. */
 static sonopod_status radiate(proof *self)
 {
-    sonopod_source *source = self->source;
-    const int64_t block = max64(16, min64(BLOCK, (1 << 23) / source->emitters)),
-                  channels = 4 * source->emitters;
-    float *series = NEW(&self->memory, channels * block, float);
-    double *terms = NEW(&self->memory, channels * block, double),
-           *last = NEW(&self->memory, channels, double);
+    const sonopod_source *source = self->source;
+    self->last = NEW(&self->memory, 4 * source->emitters, double);
     TRY(pool_status(&self->memory));
     self->differenced = !sonopod_surface_moves(source->surface);
-    for (int64_t first = 0; first < source->samples; first += block) {
-        const int64_t count = min64(block, source->samples - first);
-        TRY(source->read_emitters(source, first, count, terms));
-        for (int64_t c = 0; self->differenced && c < channels; c++)
-            take_changes(terms + c * count, count, 1, last + c, series + c * count);
-        for (int64_t i = 0; !self->differenced && i < channels * count; i++)
-            series[i] = (float)terms[i];
-        TRY(add_block(self, series, first, count));
-        report_progress("checking", (double)(first + count) / (double)source->samples);
+    for (int64_t first = 0; first < source->samples; first += BLOCK) {
+        TRY(add_block(self, first, min64(BLOCK, source->samples - first)));
+        report_progress("checking", (double)(first + self->count) / (double)source->samples);
     }
-    if (!self->differenced)
-        return SONOPOD_OK;
-
-    for (int64_t s = 0; s < source->surface->zones * PROOF_OBSERVERS; s++)
+    for (int64_t s = 0; self->differenced && s < source->surface->zones * PROOF_OBSERVERS; s++)
         running_sum(self->got + s * self->length, self->length);
     return SONOPOD_OK;
 }

@@ -13,7 +13,6 @@ typedef struct {
     run *owner;
     int64_t first;
     tile_decoder *decoders[STREAMS]; /* [tiles] */
-    int64_t *emitter_offsets;        /* [tiles + 1] */
     whitening *emitters;             /* [tiles], factored on first use */
     pool *factors;                   /* [tiles] */
 } model_source;
@@ -93,51 +92,36 @@ static sonopod_status read_rows(void *context, int64_t tile, int thread)
     return status;
 }
 
-static sonopod_status for_each_tile(int stream, parallel_job job, request asked)
+static sonopod_status read_field(sonopod_source *source, sonopod_field field, int64_t first,
+                                 int64_t count, double *values)
 {
-    TRY(check_request(asked.self, stream, asked.first, asked.count));
+    request asked = {(model_source *)source, field, first, count, values};
+    TRY(check_request(asked.self, field, first, count));
     const numerics_guard guard = enter_numerics();
-    const sonopod_status status = parallel_for(asked.self->owner->shape.tiles.count, job, &asked);
+    const sonopod_status status = parallel_for(source->tiles, read_rows, &asked);
     leave_numerics(&guard);
     return status;
 }
 
-static sonopod_status read_field(sonopod_source *source, sonopod_field field, int64_t first,
-                                 int64_t count, double *values)
+static sonopod_status read_emitters(sonopod_source *source, int64_t tile, int64_t first,
+                                    int64_t count, double *series)
 {
-    return for_each_tile(field, read_rows,
-                         (request){(model_source *)source, field, first, count, values});
-}
-
-static sonopod_status read_tile_emitters(void *context, int64_t tile, int thread)
-{
-    (void)thread;
-    const request *asked = context;
-    model_source *self = asked->self;
+    model_source *self = (model_source *)source;
     const layout *shape = &self->owner->shape;
-    const int64_t row = 4 * self->emitter_offsets[tile];
-    double *series = asked->values + row * asked->count;
+    const int64_t row = 4 * source->emitter_offsets[tile];
+    TRY(check_request(self, ACOUSTIC, first, count));
     tile_decoder *decoder = &self->decoders[ACOUSTIC][tile];
     if (is_whitened(shape) && !decoder->emitters) {
         TRY(whitening_factor(&self->factors[tile], shape->surface.centres,
                              tile_faces(&shape->tiles, tile), shape->range, &self->emitters[tile]));
         decoder->emitters = &self->emitters[tile];
     }
-    TRY(decode(self, ACOUSTIC, tile, asked->first, asked->count, series));
+    TRY(decode(self, ACOUSTIC, tile, first, count, series));
     const float *reference = self->owner->reference[ACOUSTIC];
     for (int64_t i = 0; reference && i < coded_size(shape, ACOUSTIC, tile); i++)
-        for (int64_t n = 0; n < asked->count; n++)
-            series[i * asked->count + n] += reference[row + i];
+        for (int64_t n = 0; n < count; n++)
+            series[i * count + n] += reference[row + i];
     return SONOPOD_OK;
-}
-
-static sonopod_status read_emitters(sonopod_source *source, int64_t first, int64_t count,
-                                    double *series)
-{
-    return for_each_tile(
-        ACOUSTIC, read_tile_emitters,
-        (request){
-            .self = (model_source *)source, .first = first, .count = count, .values = series});
 }
 
 static void close_source(sonopod_source *source)
@@ -154,7 +138,7 @@ static void close_source(sonopod_source *source)
 static sonopod_status place_emitters(model_source *self)
 {
     const layout *shape = &self->owner->shape;
-    int64_t *offsets = self->emitter_offsets = NEW(&self->memory, shape->tiles.count + 1, int64_t);
+    int64_t *offsets = NEW(&self->memory, shape->tiles.count + 1, int64_t);
     double *xyz = NEW(&self->memory, 3 * shape->surface.faces, double);
     int32_t *zone = NEW(&self->memory, shape->surface.faces, int32_t);
     self->emitters =
@@ -171,6 +155,7 @@ static sonopod_status place_emitters(model_source *self)
     }
     self->source.emitters = offsets[shape->tiles.count];
     self->source.mass_flux_offset = self->owner->mass_flux;
+    self->source.emitter_offsets = offsets;
     self->source.emitter_xyz = xyz;
     self->source.emitter_zone = zone;
     self->source.read_emitters = read_emitters;

@@ -82,39 +82,41 @@ sonopod_status predictor_fit(const sample_view *known, predictor *fitted)
     return status;
 }
 
-enum { LANES = 16, RING = 64 };
+enum { STRETCH = 40, ORDERS = PREDICTOR_ORDER + 1 };
 
-/* Continue up to LANES channels from `last`, by `count` steps of `stride`. */
-VECTOR_KERNEL static void continue_channels(const predictor *fitted, float *last, int64_t stride,
-                                            int64_t channel_stride, int64_t channels, int64_t count)
+/* Continues each channel from `last`, by `count` steps of `stride`. A new sample is a fixed mix of
+ * the known ones, so a stretch of them can be found side by side. */
+VECTOR_KERNEL static void continue_channels(const predictor *fitted, const sample_view *known,
+                                            float *last, int64_t stride, int64_t count)
 {
-    double ring[RING][LANES] = {{0}};
-    for (int64_t j = 0; j < fitted->order; j++)
-        for (int64_t c = 0; c < channels; c++)
-            ring[(RING - j) % RING][c] = last[c * channel_stride - j * stride];
-    for (int64_t i = 1; i <= count; i++) {
-        double next[LANES] = {0};
-        for (int64_t j = 0; j < fitted->order; j++)
-#pragma omp simd
-            for (int c = 0; c < LANES; c++)
-                next[c] += fitted->weights[j] * ring[(i - 1 - j) & (RING - 1)][c];
-        memcpy(ring[i % RING], next, sizeof next);
-        for (int64_t c = 0; c < channels; c++)
-            last[c * channel_stride + i * stride] = (float)next[c];
+    double mix[ORDERS + 1] = {1}, mixes[ORDERS][STRETCH];
+    for (int64_t done = 0; done < count; done += STRETCH) {
+        for (int i = 0; i < STRETCH; i++) {
+            /* `mix` makes the sample before; the weights replace its latest known one by older. */
+            const double latest = mix[0];
+            for (int j = 0; j < fitted->order; j++)
+                mixes[j][i] = mix[j] = latest * fitted->weights[j] + mix[j + 1];
+        }
+        for (int64_t c = 0; c < known->channels; c++) {
+            float *own = last + c * known->channel_stride;
+            __builtin_prefetch(own + 4 * known->channel_stride);
+            double next[STRETCH] = {0};
+            for (int64_t j = 0; j < fitted->order; j++) {
+                const double value = own[-j * stride];
+#pragma GCC unroll 40
+                for (int i = 0; i < STRETCH; i++)
+                    next[i] += mixes[j][i] * value;
+            }
+            for (int64_t i = 0; i < min64(STRETCH, count - done); i++)
+                own[(done + i + 1) * stride] = (float)next[i];
+        }
     }
 }
 
 void predictor_extend(const predictor *fitted, const sample_view *known, int64_t before,
                       int64_t after)
 {
-    for (int64_t c = 0; c < known->channels; c += LANES) {
-        float *first = known->values + c * known->channel_stride;
-        const int64_t channels = min64(LANES, known->channels - c);
-        if (before > 0)
-            continue_channels(fitted, first, -known->sample_stride, known->channel_stride, channels,
-                              before);
-        if (after > 0)
-            continue_channels(fitted, first + (known->samples - 1) * known->sample_stride,
-                              known->sample_stride, known->channel_stride, channels, after);
-    }
+    const int64_t stride = known->sample_stride;
+    continue_channels(fitted, known, known->values, -stride, before);
+    continue_channels(fitted, known, known->values + (known->samples - 1) * stride, stride, after);
 }

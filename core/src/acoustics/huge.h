@@ -1,0 +1,15 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include "base/base.h"
+
+/* As pool_alloc. Huge pages save most of the page faults, and the misses of strided access. */
+static inline void *huge_alloc(pool *memory, int64_t count, size_t size)
+{
+    char *start = pool_alloc(memory, count, size);
+    const size_t page = 1 << 21, skipped = page - (uintptr_t)start % page;
+    if (start && (size_t)count * size > skipped + page)
+        madvise(start + skipped, ((size_t)count * size - skipped) / page * page, MADV_HUGEPAGE);
+    return start;
+}
