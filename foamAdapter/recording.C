@@ -146,7 +146,8 @@ fileName recording::findCheckpoint() const
 void recording::open()
 {
     recorder_.reset();
-    const sonopod_surface& surface = *shape_->surface();
+    sonopod_surface surface = *shape_->surface();
+    surface.points = Pstream::master() ? surface.points : 0;
     const sonopod_settings settings = coreSettings();
     run_.observers.check(surface, record_.medium, time_.value(), time_.value());
     recorder_ = make<sonopod_recorder, sonopod_recorder_destroy>(
@@ -365,10 +366,6 @@ void recording::writeResults(bool last)
 {
     const bool grown = grown_;
     grown_ = false;
-    if (!Pstream::master())
-    {
-        return;
-    }
     const auto attempt = [&](const char* what, const std::function<void()>& work)
     {
         const std::string cause = failureOf(work);
@@ -380,9 +377,9 @@ void recording::writeResults(bool last)
     using schedule = runSettings::schedule;
     if (run_.tables == schedule::writeTime ? grown : run_.tables == schedule::end && last)
     {
-        attempt("its tables", [&] { require(sonopod_write_tables(folder_.c_str())); });
+        attempt("its tables", [&] { require(sonopod_write_tables(folder_.c_str(), allRanks())); });
     }
-    if (grown && !run_.observers.empty())
+    if (grown && !run_.observers.empty() && Pstream::master())
     {
         attempt("its observers' sound", [&] { run_.observers.write(folder_); });
     }

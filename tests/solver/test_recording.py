@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from cases import C0, OBSERVERS, RHO0, STEP, TOLERANCE, TUTORIALS, Case
 from cases import difference, entry, make_incompressible, probes, read_pressure
+from support.command import read_table
 from support.promise import against_record
 from support.records import Record
 
@@ -64,6 +65,16 @@ def test_two_ranks_give_the_serial_far_field(case, plain):
     case.decompose(2)
     case.run()
     assert difference(case.sound(), plain.reference) < TOLERANCE
+    # The ranks share the work on the tables, which must be what the commands find.
+    for command, name, column in ("pod", "singular_values", "sigma"), (
+        "dmd",
+        "eigenvalues",
+        "amplitude",
+    ):
+        case.tool("sonopod", command, case.model, "--field", "U", "--rank", 20, "-o", command)
+        folders = case.model / "tables/U", case.path / command
+        tabled, wanted = (read_table(folder / f"{name}.csv")[column][:5] for folder in folders)
+        np.testing.assert_allclose(tabled, wanted, rtol=0.01)
 
 
 @pytest.mark.skipif(

@@ -75,7 +75,7 @@ static double tabled_frequency(int samples, double amplitude, unsigned fields)
     assert_ok(sonopod_recorder_save(recorder, NULL));
 
     feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
-    const sonopod_status status = sonopod_write_tables(folder);
+    const sonopod_status status = sonopod_write_tables(folder, NULL);
     fedisableexcept(FE_ALL_EXCEPT);
     assert_ok(status);
 

@@ -1,81 +1,24 @@
 /* The recorder on several ranks, and on odd input. */
+#include "ranks.h"
 #include "recording.h"
 
-#include <pthread.h>
 #include <string.h>
 
-/* Threads stand in for ranks. */
-enum { MOST_RANKS = 5 };
-
 typedef struct {
-    pthread_barrier_t meeting;
-    const void *offers[MOST_RANKS];
-} world;
-
-typedef struct {
-    sonopod_ranks ranks;
-    world *shared;
     const scene *field;
     job work;
-    sonopod_status status;
-    char message[MESSAGE_SIZE];
-} member;
+} scene_job;
 
-static void sum_members(void *context, double *values, int64_t count)
+static sonopod_status run_share(const void *context, const sonopod_ranks *ranks)
 {
-    const member *self = context;
-    double *total = calloc((size_t)count, sizeof(double));
-    self->shared->offers[self->ranks.rank] = values;
-    pthread_barrier_wait(&self->shared->meeting);
-    for (int rank = 0; rank < self->ranks.size; rank++)
-        for (int64_t i = 0; i < count; i++)
-            total[i] += ((const double *)self->shared->offers[rank])[i];
-    pthread_barrier_wait(&self->shared->meeting);
-    memcpy(values, total, (size_t)count * sizeof(double));
-    free(total);
-}
-
-static void gather_members(void *context, const void *mine, const int64_t *sizes, void *all)
-{
-    const member *self = context;
-    self->shared->offers[self->ranks.rank] = mine;
-    pthread_barrier_wait(&self->shared->meeting);
-    char *next = all;
-    for (int rank = 0; self->ranks.rank == 0 && rank < self->ranks.size; next += sizes[rank++])
-        if (sizes[rank] > 0)
-            memcpy(next, self->shared->offers[rank], (size_t)sizes[rank]);
-    pthread_barrier_wait(&self->shared->meeting);
-}
-
-static void *run_member(void *context)
-{
-    member *self = context;
-    self->work.ranks = &self->ranks;
-    self->status = run_job(self->field, self->work);
-    snprintf(self->message, sizeof self->message, "%s", self->status ? sonopod_error() : "");
-    return NULL;
+    scene_job mine = *(const scene_job *)context;
+    mine.work.ranks = ranks;
+    return run_job(mine.field, mine.work);
 }
 
 static sonopod_status run_on_ranks(const scene *field, job work, int size)
 {
-    world shared;
-    member members[MOST_RANKS];
-    pthread_t threads[MOST_RANKS];
-    pthread_barrier_init(&shared.meeting, NULL, (unsigned)size);
-    for (int rank = 0; rank < size; rank++) {
-        members[rank] = (member){{rank, size, &members[rank], sum_members, gather_members},
-                                 &shared,
-                                 field,
-                                 .work = work};
-        pthread_create(&threads[rank], NULL, run_member, &members[rank]);
-    }
-    for (int rank = 0; rank < size; rank++) {
-        pthread_join(threads[rank], NULL);
-        assert_int_equal(members[rank].status, members[0].status);
-        assert_string_equal(members[rank].message, members[0].message);
-    }
-    pthread_barrier_destroy(&shared.meeting);
-    return FAIL(members[0].status, "%s", members[0].message);
+    return on_ranks(size, run_share, &(scene_job){field, work});
 }
 
 /* The scene has three tiles at most, so some of five ranks have none. */

@@ -15,7 +15,8 @@ void *analysis_create(sonopod_source *source, sonopod_variable variable, decompo
         return NULL;
     const numerics_guard guard = enter_numerics();
     snapshots X;
-    *status = snapshots_open(source, variable, &X);
+    sharing alone = {0};
+    *status = snapshots_open(source, variable, &alone, &X);
     if (!*status)
         *status = decompose(&X, request, &kept, &scratch, owned->result);
     snapshots_close(&X);

@@ -1,66 +1,95 @@
-/* The tables that a solver leaves in its model's folder. */
+/* The tables that a solver leaves in its model's folder. Its ranks share the tiles. */
 #include <math.h>
 
-#include "base/base.h"
-#include "sonopod/modal.h"
+#include "modal/dmd.h"
 #include "sonopod/model.h"
 
-enum {
-    POD_RANK = 20,
-    DMD_RANK = 20,
-    FEWEST_SAMPLES = 3,
-    MOST_SAMPLES = 16384,
-    ALWAYS_SAMPLES = 512
-};
+enum { FEWEST_SAMPLES = 3, MOST_SAMPLES = 16384, ALWAYS_SAMPLES = 512, FEWEST_SHARED_FACES = 128 };
 static const double MOST_VALUES = 2e8; /* faces times samples: some seconds of work */
 
-static sonopod_status write_variable(sonopod_source *source, sonopod_variable variable,
-                                     const char *model_folder)
+/* One SVD serves both tables. */
+static sonopod_status tabulate(snapshots *X, const char *model_folder, pool *memory)
 {
-    const sonopod_dmd_settings settings = {.truncation = {SONOPOD_RANK_FIXED, DMD_RANK}};
+    const sonopod_dmd_settings settings = {.truncation = {SONOPOD_RANK_FIXED, TABLE_VALUES}};
+    const char *folder = pool_format(memory, "%s/tables/%s", model_folder,
+                                     sonopod_variable_name(X->reader.variable));
+    snapshot_svd svd;
+    sonopod_dmd dmd;
+    float *shapes = NULL;
+    TRY(pool_status(memory));
+    TRY(snapshots_svd(X, dmd_inputs(settings.truncation), SVD_TABLE, memory, &svd));
+    if (sharing_leads(X->team))
+        TRY(sonopod_write_singular_values(&(sonopod_pod){.spectrum = svd.spectrum}, TABLE_VALUES,
+                                          folder));
+    TRY(dmd_from_svd(X, &svd, settings, memory, memory, &dmd, &shapes));
+    return sharing_leads(X->team) ? sonopod_write_eigenvalues(&dmd, folder) : SONOPOD_OK;
+}
+
+static sonopod_status write_variable(sonopod_source *source, sonopod_variable variable,
+                                     sharing *ranks, const char *model_folder)
+{
     pool memory = {0};
-    const char *folder =
-        pool_format(&memory, "%s/tables/%s", model_folder, sonopod_variable_name(variable));
-    sonopod_pod *pod = NULL;
-    sonopod_dmd *dmd = NULL;
-    sonopod_status status = pool_status(&memory);
+    snapshots X;
+    sonopod_status status = snapshots_open(source, variable, ranks, &X);
     if (!status)
-        status = sonopod_pod_create(source, variable,
-                                    (sonopod_truncation){SONOPOD_RANK_FIXED, POD_RANK}, 0, &pod);
-    if (!status)
-        status = sonopod_write_singular_values(pod, POD_RANK, folder);
-    sonopod_pod_destroy(pod);
-    if (!status)
-        status = sonopod_dmd_create(source, variable, &settings, &dmd);
-    if (!status)
-        status = sonopod_write_eigenvalues(dmd, folder);
-    sonopod_dmd_destroy(dmd);
+        status = tabulate(&X, model_folder, &memory);
+    snapshots_close(&X);
     pool_free(&memory);
     return status;
 }
 
 /* The latest unbroken samples, as many as are cheap. */
-static sonopod_status open_latest(sonopod_model *model, sonopod_source **source)
+static sonopod_status open_latest(const char *folder, sonopod_model **model,
+                                  sonopod_source **source)
 {
-    const sonopod_model_info info = sonopod_model_describe(model);
+    TRY(sonopod_model_open(folder, model));
+    const sonopod_model_info info = sonopod_model_describe(*model);
     const sonopod_stretch *latest = info.stretch + info.stretches - 1;
     const double cheap = floor(MOST_VALUES / (double)info.surface->faces);
     const double span = (fmin(fmax(cheap, ALWAYS_SAMPLES), MOST_SAMPLES) - 1) * info.step;
-    return sonopod_model_source(model, fmax(latest->start, latest->end - span), latest->end,
+    return sonopod_model_source(*model, fmax(latest->start, latest->end - span), latest->end,
                                 source);
 }
 
-sonopod_status sonopod_write_tables(const char *model_folder)
+/* Another node may lack the folder, or see it as it was a moment ago. `source` may be NULL. */
+static int all_see_the_same(team ranks, const sonopod_source *source)
+{
+    double mine[3] = {0}, first[3] = {0};
+    if (source) {
+        mine[0] = (double)source->surface->faces;
+        mine[1] = (double)source->samples;
+        mine[2] = source->start;
+    }
+    for (int i = 0; team_rank(ranks) == 0 && i < 3; i++)
+        first[i] = mine[i];
+    team_sum(ranks, first, 3);
+    double others = !source || first[0] != mine[0] || first[1] != mine[1] || first[2] != mine[2];
+    team_sum(ranks, &others, 1);
+    return others == 0 && first[0] >= FEWEST_SHARED_FACES;
+}
+
+static sonopod_status write_variables(sonopod_source *source, sharing *ranks, const char *folder)
+{
+    for (sonopod_field field = SONOPOD_P; field <= SONOPOD_U; field++)
+        if (source->samples >= FEWEST_SAMPLES && source->fields & SONOPOD_BIT(field))
+            TRY(write_variable(source, (sonopod_variable)field, ranks, folder));
+    return SONOPOD_OK;
+}
+
+sonopod_status sonopod_write_tables(const char *model_folder, const sonopod_ranks *ranks)
 {
     const numerics_guard guard = enter_numerics();
     sonopod_model *model = NULL;
     sonopod_source *source = NULL;
-    sonopod_status status = sonopod_model_open(model_folder, &model);
-    if (!status)
-        status = open_latest(model, &source);
-    for (sonopod_field field = SONOPOD_P; field <= SONOPOD_U && !status; field++)
-        if (source->samples >= FEWEST_SAMPLES && source->fields & SONOPOD_BIT(field))
-            status = write_variable(source, (sonopod_variable)field, model_folder);
+    sonopod_status status = open_latest(model_folder, &model, &source);
+    sharing all = {.ranks = ranks}, alone = {0};
+    if (all_see_the_same(ranks, status ? NULL : source))
+        status = write_variables(source, &all, model_folder);
+    else if (!sharing_leads(&all))
+        status = SONOPOD_OK;
+    else if (!status)
+        status = write_variables(source, &alone, model_folder);
+    status = sharing_end(&all, status);
     sonopod_source_close(source);
     sonopod_model_close(model);
     leave_numerics(&guard);

@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "modal/dense.h"
 
@@ -31,13 +32,14 @@ static void lay_out_patches(const snapshots *X, int64_t wanted, sketching *job)
 {
     const variable_reader *reader = &X->reader;
     int64_t row = 0;
-    for (int64_t tile = 0; tile < reader->source->tiles; tile++) {
+    for (int64_t tile = X->first_tile; tile < X->end_tile; tile++) {
         for (int part = 0; part < reader->parts; part++) {
             const int64_t size =
                 tile_size(reader->source, tile) * (reader->offset[part + 1] - reader->offset[part]);
             const int64_t pieces = (size + PATCH_ROWS - 1) / PATCH_ROWS;
             for (int64_t piece = 0; piece < pieces; piece++) {
-                const int64_t rows = (size + piece) / pieces, kept = rows * wanted / X->rows + 1;
+                const int64_t rows = (size + piece) / pieces,
+                              kept = rows * wanted / X->all_rows + 1;
                 job->patches[job->count++] = (patch){part, row, rows, job->kept, kept};
                 job->kept += kept;
                 row += rows;
@@ -98,14 +100,14 @@ static sonopod_status sketch_block(void *context, const block *rows)
 sonopod_status sketch_create(snapshots *X, int64_t width, pool *memory, sketch *made)
 {
     const int64_t wanted = ROWS_PER_VECTOR * width;
-    const int64_t most = X->rows / PATCH_ROWS + X->reader.source->tiles * X->reader.parts;
+    const int64_t most = X->all_rows / PATCH_ROWS + X->reader.source->tiles * X->reader.parts;
+    *made = (sketch){0};
+    if (X->held || X->samples > X->chunk || LEAST_GAIN * wanted > X->all_rows ||
+        (wanted + most) * X->samples / team_size(X->team->ranks) > MOST_VALUES)
+        return snapshots_survey(X, NULL, NULL);
     sketching job = {.patches = NEW(memory, most, patch)};
     TRY(pool_status(memory));
     lay_out_patches(X, wanted, &job);
-    *made = (sketch){0};
-    if (X->samples > X->chunk || LEAST_GAIN * wanted > X->rows ||
-        job.kept * X->samples > MOST_VALUES)
-        return snapshots_survey(X, NULL, NULL);
     job.values = NEW(memory, job.kept * X->samples, float);
     TRY(pool_status(memory));
     TRY(snapshots_survey(X, sketch_block, &job));
@@ -145,5 +147,8 @@ void sketch_multiply(const sketch *self, int64_t terms, const float *weights, fl
     product job = {self, terms, (terms - 1) / thread_count() + 1, weights, NULL, NULL};
     job.shapes = shapes;
     job.series = series;
-    parallel_for((terms - 1) / job.share + 1, multiply_share, &job);
+    if (self->rows > 0)
+        parallel_for((terms - 1) / job.share + 1, multiply_share, &job);
+    else
+        memset(series, 0, (size_t)(terms * self->samples) * sizeof(float));
 }

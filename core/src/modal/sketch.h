@@ -10,7 +10,7 @@ typedef struct {
     float *values; /* [rows][samples] */
 } sketch;
 
-/* Surveys X, and sketches it for `width` singular vectors. Leaves no rows if a sketch would not
+/* Surveys X, and sketches it for `width` singular vectors. Leaves no `values` if a sketch would not
  * pay. */
 sonopod_status sketch_create(snapshots *X, int64_t width, pool *memory, sketch *made);
 

@@ -6,11 +6,12 @@
 
 #include "surface/surface.h"
 
-enum { GROUP_ROWS = 512 };
+enum { GROUP_ROWS = 512, MOST_HELD_VALUES = 1 << 24 };
 
 static int64_t first_row_of(const snapshots *X, int64_t tile)
 {
-    return X->reader.source->tile_offsets[tile] * X->reader.components;
+    const int64_t *offsets = X->reader.source->tile_offsets;
+    return (offsets[tile] - offsets[X->first_tile]) * X->reader.components;
 }
 
 static int part_of(const snapshots *X, int64_t row)
@@ -26,7 +27,7 @@ static void lay_out_rows(snapshots *X)
     const variable_reader *reader = &X->reader;
     const sonopod_source *source = reader->source;
     int64_t row = 0;
-    for (int64_t tile = 0; tile < source->tiles; tile++) {
+    for (int64_t tile = X->first_tile; tile < X->end_tile; tile++) {
         const int64_t *faces = source->tile_faces + source->tile_offsets[tile];
         for (int part = 0; part < reader->parts; part++) {
             for (int64_t i = 0; i < tile_size(source, tile); i++) {
@@ -35,11 +36,11 @@ static void lay_out_rows(snapshots *X)
                 }
             }
         }
-        if (tile == 0 || row - first_row_of(X, X->group_tile[X->groups - 1]) > GROUP_ROWS)
+        if (X->groups == 0 || row - first_row_of(X, X->group_tile[X->groups - 1]) > GROUP_ROWS)
             X->group_tile[X->groups++] = tile;
         X->most_rows = max64(X->most_rows, row - first_row_of(X, X->group_tile[X->groups - 1]));
     }
-    X->group_tile[X->groups] = source->tiles;
+    X->group_tile[X->groups] = X->end_tile;
     for (int64_t face = 0; face < source->surface->faces; face++)
         X->area += face_area(source->surface, face);
 }
@@ -47,7 +48,7 @@ static void lay_out_rows(snapshots *X)
 static sonopod_status decode(const snapshots *X, int64_t group, int64_t first, int64_t count,
                              block *into)
 {
-    into->ready = 0;
+    into->state = EMPTY;
     into->group = group;
     into->first_row = first_row_of(X, X->group_tile[group]);
     into->rows = first_row_of(X, X->group_tile[group + 1]) - into->first_row;
@@ -58,6 +59,7 @@ static sonopod_status decode(const snapshots *X, int64_t group, int64_t first, i
         TRY(variable_read_tile(&X->reader, tile, first, count, into->reference + row,
                                into->values + row * count));
     }
+    into->state = DECODED;
     return SONOPOD_OK;
 }
 
@@ -73,18 +75,24 @@ static void centre_and_weigh(const snapshots *X, block *decoded)
     for (int64_t i = 0, row = decoded->first_row; i < decoded->rows; i++, row++)
         shift_and_scale(decoded->values + i * decoded->count, decoded->count,
                         (float)(decoded->reference[i] - X->mean[row]), (float)X->weight[row]);
+    decoded->state = WEIGHED;
+}
+
+static block *place_for(const snapshots *X, int thread, int64_t group, int64_t count)
+{
+    return X->held && count == X->samples ? X->held + group : X->blocks + thread;
 }
 
 sonopod_status snapshots_block(snapshots *X, int thread, int64_t group, int64_t first,
                                int64_t count, const block **found)
 {
-    block *mine = X->blocks + thread;
+    block *mine = place_for(X, thread, group, count);
     *found = mine;
-    if (mine->ready && mine->group == group && mine->first == first && mine->count == count)
-        return SONOPOD_OK;
-    TRY(decode(X, group, first, count, mine));
-    centre_and_weigh(X, mine);
-    mine->ready = 1;
+    if (mine->state == EMPTY || mine->group != group || mine->first != first ||
+        mine->count != count)
+        TRY(decode(X, group, first, count, mine));
+    if (mine->state == DECODED)
+        centre_and_weigh(X, mine);
     return SONOPOD_OK;
 }
 
@@ -118,7 +126,7 @@ static sonopod_status survey_group(void *context, int64_t group, int thread)
 {
     const survey *job = context;
     snapshots *X = job->X;
-    block *mine = X->blocks + thread;
+    block *mine = place_for(X, thread, group, X->chunk);
     const int parts = X->reader.parts;
     double *energy = job->scratch + X->chunk * parts * thread;
     for (int64_t first = 0; first < X->samples; first += X->chunk) {
@@ -148,15 +156,18 @@ static sonopod_status survey_group(void *context, int64_t group, int thread)
     if (!job->visit)
         return SONOPOD_OK;
     centre_and_weigh(X, mine);
+    mine->state = EMPTY; /* the scale is still to come */
     return job->visit(job->context, mine);
 }
 
 /* Give each part that fluctuates an equal share of a unit norm. */
-static sonopod_status normalise(snapshots *X, const double *energy)
+static sonopod_status normalise(snapshots *X, double *energy)
 {
     double total[SONOPOD_FIELDS] = {0}, level[SONOPOD_FIELDS] = {0}, *scale = X->scale;
     for (int64_t row = 0; row < X->rows; row++)
         level[part_of(X, row)] += pow(X->mean[row] * X->weight[row], 2) * (double)X->samples;
+    TRY(sharing_sum(X->team, level, SONOPOD_FIELDS));
+    TRY(sharing_sum(X->team, energy, X->reader.parts * X->samples));
     int lively = 0;
     for (int part = 0; part < X->reader.parts; part++) {
         total[part] = cblas_dasum((int)X->samples, energy + part * X->samples, 1);
@@ -189,7 +200,7 @@ sonopod_status snapshots_survey(snapshots *X, block_visitor visit, void *context
             sqrt(face_area(X->reader.source->surface, X->place[row] / X->reader.components));
     memset(X->energy, 0, (size_t)X->samples * sizeof(double));
     for (int thread = 0; thread < thread_count(); thread++)
-        X->blocks[thread].ready = 0;
+        X->blocks[thread].state = EMPTY;
     pool memory = {0};
     survey job = {X, visit, context, NEW(&memory, X->reader.parts * X->samples, double),
                   NEW(&memory, X->chunk * X->reader.parts * thread_count(), double)};
@@ -202,13 +213,33 @@ sonopod_status snapshots_survey(snapshots *X, block_visitor visit, void *context
     return status;
 }
 
-sonopod_status snapshots_open(sonopod_source *source, sonopod_variable variable, snapshots *X)
+/* Decoding costs more than a pass of products does. */
+static void hold_if_small(snapshots *X)
 {
-    *X = (snapshots){.samples = source->samples};
+    if (X->chunk < X->samples ||
+        X->all_rows * X->samples / team_size(X->team->ranks) > MOST_HELD_VALUES)
+        return;
+    X->held = NEW(&X->memory, X->groups, block);
+    double *reference = NEW(&X->memory, X->rows, double);
+    float *values = NEW(&X->memory, X->rows * X->samples, float);
+    for (int64_t group = 0; !X->memory.failed && group < X->groups; group++) {
+        const int64_t row = first_row_of(X, X->group_tile[group]);
+        X->held[group] = (block){.reference = reference + row, .values = values + row * X->samples};
+    }
+}
+
+sonopod_status snapshots_open(sonopod_source *source, sonopod_variable variable, sharing *ranks,
+                              snapshots *X)
+{
+    *X = (snapshots){.team = ranks, .samples = source->samples};
     TRY(variable_open(source, variable, &X->reader));
     pool *memory = &X->memory;
-    const int threads = thread_count();
-    X->rows = source->surface->faces * X->reader.components;
+    const int threads = thread_count(), rank = team_rank(ranks->ranks),
+              size = team_size(ranks->ranks);
+    X->first_tile = X->reader.source->tiles * rank / size;
+    X->end_tile = X->reader.source->tiles * (rank + 1) / size;
+    X->rows = first_row_of(X, X->end_tile);
+    X->all_rows = source->surface->faces * X->reader.components;
     X->chunk = min64(X->samples, SONOPOD_MAX_SPECTRUM);
     X->group_tile = NEW(memory, X->reader.source->tiles + 1, int64_t);
     X->place = NEW(memory, X->rows, int64_t);
@@ -218,6 +249,7 @@ sonopod_status snapshots_open(sonopod_source *source, sonopod_variable variable,
     X->blocks = NEW(memory, threads, block);
     TRY(pool_status(memory));
     lay_out_rows(X);
+    hold_if_small(X);
     for (int thread = 0; thread < threads; thread++)
         X->blocks[thread] = (block){.reference = NEW(memory, X->most_rows, double),
                                     .values = NEW(memory, X->most_rows * X->chunk, float)};
@@ -297,6 +329,11 @@ static double unweighted(const snapshots *X, int64_t row, double value)
     return X->weight[row] > 0 ? value / X->weight[row] : 0;
 }
 
+double snapshots_mean(const snapshots *X, const float *shift, int64_t row)
+{
+    return X->mean[row] + (shift ? unweighted(X, row, shift[row]) : 0);
+}
+
 sonopod_status snapshots_unweight(const snapshots *X, int64_t terms, double factor, float *shapes)
 {
     pool memory = {0};
@@ -318,7 +355,7 @@ sonopod_status snapshots_expansion(const snapshots *X, const float *shift, pool 
     double *mean = NEW(memory, X->rows, double);
     TRY(pool_status(memory));
     for (int64_t row = 0; row < X->rows; row++)
-        mean[X->place[row]] = X->mean[row] + (shift ? unweighted(X, row, shift[row]) : 0);
+        mean[X->place[row]] = snapshots_mean(X, shift, row);
     *expansion = (sonopod_expansion){.variable = X->reader.variable,
                                      .faces = source->surface->faces,
                                      .components = X->reader.components,

@@ -15,7 +15,7 @@ static sonopod_singular_values spectrum_of(const snapshots *X, double *squares, 
     for (int64_t i = 0; i < count; i++)
         squares[i] = X->norm * sqrt(fmax(squares[i], 0));
     const double mean_area = X->area / (double)X->reader.source->surface->faces;
-    return (sonopod_singular_values){X->rows, X->samples, X->norm, mean_area, count, squares};
+    return (sonopod_singular_values){X->all_rows, X->samples, X->norm, mean_area, count, squares};
 }
 
 typedef struct {
@@ -57,14 +57,14 @@ static sonopod_status gram_of_samples(snapshots *X, pool *scratch, double *gram)
         gram_add(values, X->samples, part->rows, 1, gram);
         report_progress("correlations", (double)group / (double)X->groups);
     }
-    return SONOPOD_OK;
+    return sharing_sum(X->team, gram, X->samples * X->samples);
 }
 
 static sonopod_status svd_by_gram(snapshots *X, sonopod_truncation truncation, svd_effort effort,
                                   pool *memory, pool *scratch, snapshot_svd *svd)
 {
-    const int by_samples = X->samples <= X->rows;
-    const int64_t size = min64(X->rows, X->samples);
+    const int by_samples = X->samples <= X->all_rows;
+    const int64_t size = min64(X->all_rows, X->samples);
     if (size > SONOPOD_MAX_SPECTRUM)
         return FAIL(SONOPOD_BAD_INPUT,
                     "this needs all %lld singular values, and the limit is %d; ask for fewer modes "
@@ -90,7 +90,7 @@ static sonopod_status svd_by_gram(snapshots *X, sonopod_truncation truncation, s
     const double *sigma = svd->spectrum.sigma;
     for (int64_t i = 0; i < rank; i++)
         to_float(vectors + i * size, size, X->norm / sigma[i], svd->series + i * size);
-    if (effort != SVD_ROUGH)
+    if (effort >= SVD_CONVERGED)
         TRY(snapshots_multiply(X, "modes", rank, svd->series, svd->shapes, NULL));
     for (int64_t i = 0; i < rank; i++)
         to_float(vectors + i * size, size, sigma[i] / X->norm, svd->series + i * size);
@@ -99,7 +99,7 @@ static sonopod_status svd_by_gram(snapshots *X, sonopod_truncation truncation, s
 
 static int64_t width_for(int64_t wanted, svd_effort effort)
 {
-    return wanted + 16 + (effort == SVD_ROUGH ? 0 : wanted / 3);
+    return wanted + 16 + (effort < SVD_CONVERGED ? 0 : wanted / 3);
 }
 
 /* Leaves the rank at -1 if `wanted` values do not decide it. */
@@ -108,26 +108,31 @@ static sonopod_status svd_by_iteration(snapshots *X, sonopod_truncation truncati
                                        snapshot_svd *svd)
 {
     subspace space;
-    TRY(subspace_iterate(X, width_for(wanted, effort), effort == SVD_ROUGH ? 0 : wanted, memory,
-                         &space));
+    const int64_t exact = effort == SVD_ROUGH ? 0 : effort == SVD_TABLE ? TABLE_VALUES : wanted;
+    TRY(subspace_iterate(X, width_for(wanted, effort), exact, memory, &space));
     *svd =
         (snapshot_svd){spectrum_of(X, space.squares, wanted), {-1, 0}, space.shapes, space.series};
     if (truncation_rank(&svd->spectrum, truncation) < 0)
         return SONOPOD_OK;
     TRY(sonopod_choose_rank(&svd->spectrum, truncation, &svd->chosen));
-    return mix_rows(space.mix, effort == SVD_ROUGH ? 0 : svd->chosen.rank, space.shapes,
+    return mix_rows(space.mix, effort < SVD_CONVERGED ? 0 : svd->chosen.rank, space.shapes,
                     space.width, X->rows);
 }
 
-/* Costs per value of X, in single-precision operations; decoding takes about 400. */
+/* Costs per value of X, in single-precision operations. Ranks share the products, but not the Gram
+ * matrix's eigenproblem, and cannot form that of the rows at all. */
 static int gram_is_cheaper(const snapshots *X, int64_t wanted, svd_effort effort)
 {
-    const double size = (double)min64(X->rows, X->samples);
-    const double longer = (double)max64(X->rows, X->samples),
+    const double size = (double)min64(X->all_rows, X->samples), ranks = team_size(X->team->ranks);
+    const double longer = (double)max64(X->all_rows, X->samples),
                  width = (double)width_for(wanted, effort);
-    const double passes = effort == SVD_ROUGH ? 2 : 3;
-    return width >= size || (size <= SONOPOD_MAX_SPECTRUM &&
-                             size * (2 + 8 * size / longer) + 400 < passes * (4 * width + 400));
+    const double decoding = X->held ? 0 : 400;
+    const double passes = effort == SVD_ROUGH ? 2 : X->held ? 4 : 3;
+    if (ranks > 1 && X->samples > X->all_rows)
+        return 0;
+    return width >= size ||
+           (size <= SONOPOD_MAX_SPECTRUM &&
+            size * (2 + 8 * ranks * size / longer) + decoding < passes * (4 * width + decoding));
 }
 
 sonopod_status snapshots_svd(snapshots *X, sonopod_truncation truncation, svd_effort effort,
