@@ -59,22 +59,44 @@ void cellSearch::tryCell(label cell, label index, const point& position)
     }
 }
 
-cellSearch::cellSearch(const fvMesh& mesh, const pointField& positions) : mesh_(mesh)
+void cellSearch::tryCells(const pointField& positions, const labelUList& nearby)
 {
-    treeBoundBox bounds(positions);
+    const pointField points(positions, nearby);
+    treeBoundBox bounds(points);
     bounds.min() -= 0.013 * (bounds.mag() + ROOTSMALL) * vector::one;
     bounds.max() += 0.007 * (bounds.mag() + ROOTSMALL) * vector::one;
-    const indexedOctree<treeDataPoint> tree(treeDataPoint(positions), bounds, 12, 8, 3);
-    for (label cell = 0; cell < mesh.nCells(); ++cell)
+    const indexedOctree<treeDataPoint> tree(treeDataPoint(points), bounds, 12, 8, 3);
+    for (label cell = 0; cell < mesh_.nCells(); ++cell)
     {
-        const treeBoundBox box = cellBounds(mesh, cell);
+        const treeBoundBox box = cellBounds(mesh_, cell);
         if (box.overlaps(bounds))
         {
             for (const label index : tree.findBox(box))
             {
-                tryCell(cell, index, positions[index]);
+                tryCell(cell, nearby[index], points[index]);
             }
         }
+    }
+}
+
+cellSearch::cellSearch(const fvMesh& mesh, const pointField& positions) : mesh_(mesh)
+{
+    DynamicList<label> nearby;
+    boundBox own(mesh.points(), false);
+    if (mesh.nCells() > 0)
+    {
+        own.inflate(margin);
+    }
+    forAll(positions, index)
+    {
+        if (own.contains(positions[index]))
+        {
+            nearby.append(index);
+        }
+    }
+    if (!nearby.empty())
+    {
+        tryCells(positions, nearby);
     }
 
     const labelList ranks = holders(positions.size(), found_.toc());

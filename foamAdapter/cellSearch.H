@@ -27,6 +27,7 @@ class cellSearch
     labelList missing_;
 
     void tryCell(label cell, label index, const point& position);
+    void tryCells(const pointField& positions, const labelUList& nearby);
     Map<weightedSources> verticesRead() const;
 
 public:

@@ -138,13 +138,21 @@ void broadcast(Type& value)
 #endif
 }
 
-// Every rank's value, on every rank.
+// Every rank's value, on the master.
 template <class Type>
-List<Type> gatherAll(const Type& mine)
+List<Type> gather(const Type& mine)
 {
     List<Type> all(Pstream::nProcs());
     all[Pstream::myProcNo()] = mine;
     Pstream::gatherList(all);
+    return all;
+}
+
+// Every rank's value, on every rank.
+template <class Type>
+List<Type> gatherAll(const Type& mine)
+{
+    List<Type> all = gather(mine);
     broadcast(all);
     return all;
 }

@@ -14,10 +14,12 @@ namespace sonopod
 
 static scalar median(const scalarList& mine)
 {
-    scalarList all = ListListOps::combine<scalarList>(gatherAll(mine), accessOp<scalarList>());
+    scalarList all = ListListOps::combine<scalarList>(gather(mine), accessOp<scalarList>());
     scalar* const middle = all.begin() + all.size() / 2;
     std::nth_element(all.begin(), middle, all.end());
-    return *middle;
+    scalar value = Pstream::master() ? *middle : 0;
+    broadcast(value);
+    return value;
 }
 
 cellSize sizeOfCells(const fvMesh& mesh, const labelUList& cells)
@@ -52,9 +54,15 @@ void checkMedium(const solverFields& fields, const labelUList& cells, const sono
     const label count = returnReduce(cells.size(), sumOp<label>());
     scalar p = 0, rho = 0;
     vector U = Zero;
-    for (const label cell : cells)
+    List<labelPair> places(cells.size());
+    forAll(cells, i)
     {
-        const solverFields::state state = fields.at({-1, cell});
+        places[i] = {-1, cells[i]};
+    }
+    std::vector<solverFields::state> states(cells.size());
+    fields.read(places, states.data());
+    for (const solverFields::state& state : states)
+    {
         p += state[0] / count;
         rho += state[1] / count;
         U += vector(state[2], state[3], state[4]) / count;

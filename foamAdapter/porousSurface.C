@@ -2,6 +2,7 @@
 #include "cellSearch.H"
 #include "flowChecks.H"
 #include "sampledShape.H"
+#include "sharedShape.H"
 
 #include "ListListOps.H"
 #include "MeshedSurfaces.H"
@@ -138,7 +139,7 @@ class porousSurface final : public sampledShape
 {
     const fvMesh& mesh_;
     const bool fromFile_;
-    shape shape_;
+    std::unique_ptr<sharedShape> shape_;
     std::unique_ptr<cellSearch> search_;
 
     // This rank's cells that the interpolation reads, and where they were.
@@ -174,22 +175,23 @@ class porousSurface final : public sampledShape
     void cutLargeFaces(const dictionary& dict)
     {
         const auto cut = [&](double longest)
-        { return makeShape(sonopod_shape_refine, surface(), longest); };
-        const auto facesOf = [](const shape& any)
-        { return sonopod_shape_surface(any.get())->faces; };
+        {
+            return std::unique_ptr<sharedShape>(new sharedShape(
+                [&] { return makeShape(sonopod_shape_refine, surface(), longest); }));
+        };
+        const int64_t before = surface()->faces;
 
         // Rounded, so that every decomposition cuts alike.
         const cellSize cell = sizeOfCells(mesh_, cells());
         const double natural = exp2(round(4 * log2(max(2 * cell.thickness, cell.width))) / 4);
         const double longest = dict.getOrDefault<double>("spacing", natural);
         // Unless asked, leave alone a file that is merely on the coarse side.
-        if (facesOf(cut(dict.found("spacing") ? longest : 3 * longest)) == facesOf(shape_))
+        if (cut(dict.found("spacing") ? longest : 3 * longest)->surface()->faces == before)
         {
             return;
         }
-        const int64_t before = facesOf(shape_);
         shape_ = cut(longest);
-        Info << text("sonopod: cut the file's ", before, " faces into ", facesOf(shape_),
+        Info << text("sonopod: cut the file's ", before, " faces into ", surface()->faces,
                      " with sides of at most ", longest, " m")
                     .c_str()
              << endl;
@@ -207,7 +209,7 @@ class porousSurface final : public sampledShape
 public:
     porousSurface(const fvMesh& mesh, const dictionary& dict)
         : mesh_(mesh), fromFile_(dict.get<word>("type") == "file"),
-          shape_(makeFromDictionary(mesh.time(), dict))
+          shape_(new sharedShape([&] { return makeFromDictionary(mesh.time(), dict); }))
     {
         search();
         if (fromFile_)
@@ -255,7 +257,7 @@ public:
 
     const sonopod_surface* surface() const override
     {
-        return sonopod_shape_surface(shape_.get());
+        return shape_->surface();
     }
 
     Map<weightedSources> weights() const override

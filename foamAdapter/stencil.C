@@ -86,26 +86,34 @@ const volVectorField& solverFields::U() const
 }
 
 template <class Field>
-static typename Field::value_type valueAt(const Field& field, const labelPair& place)
+static const typename Field::value_type& valueAt(const Field& field, const labelPair& place)
 {
     return place.first() < 0 ? field[place.second()]
                              : field.boundaryField()[place.first()][place.second()];
 }
 
-solverFields::state solverFields::at(const labelPair& place) const
+void solverFields::read(const UList<labelPair>& places, state* states) const
 {
-    double p = valueAt(p_(), place), rho = medium_.rho0;
-    if (kinematic_)
+    const volScalarField &pressure = p_(), *density = rho_.valid() ? &rho_() : nullptr;
+    const volVectorField& velocity = U_();
+    for (const labelPair& place : places)
     {
-        p = medium_.p0 + medium_.rho0 * p;
+        double p = valueAt(pressure, place), rho = medium_.rho0;
+        if (kinematic_)
+        {
+            p = medium_.p0 + medium_.rho0 * p;
+        }
+        else
+        {
+            rho = density ? valueAt(*density, place)
+                          : rho + (p - medium_.p0) / (medium_.c0 * medium_.c0);
+        }
+        const vector& U = valueAt(velocity, place);
+        double* const values = (states++)->data();
+        values[0] = p;
+        values[1] = rho;
+        std::copy_n(U.v_, 3, values + 2);
     }
-    else
-    {
-        rho = rho_.valid() ? valueAt(rho_(), place)
-                           : rho + (p - medium_.p0) / (medium_.c0 * medium_.c0);
-    }
-    const vector U = valueAt(U_(), place);
-    return {p, rho, U.x(), U.y(), U.z()};
 }
 
 static Map<weightedSources> bringRows(label faces, const Map<weightedSources>& rows,
@@ -143,21 +151,23 @@ labelList stencil::chooseSources(const fvMesh& mesh, const Map<weightedSources>&
     }
     const List<DynamicList<label>> asked = exchange(wanted);
 
-    labelListList send(Pstream::nProcs()), receive(Pstream::nProcs());
-    DynamicList<labelPair> sent;
     label received = 0;
     forAll(asked, rank)
     {
-        send[rank] = identity(asked[rank].size(), sent.size());
-        for (const label source : asked[rank])
+        partner next{
+            int(rank), List<labelPair>(asked[rank].size()), {}, received, wanted[rank].size()};
+        forAll(asked[rank], i)
         {
-            sent.append(numbers.place(source));
+            next.wanted[i] = numbers.place(asked[rank][i]);
         }
-        receive[rank] = identity(wanted[rank].size(), received);
-        received += wanted[rank].size();
+        next.outgoing.resize(rank == Pstream::myProcNo() ? 0 : next.wanted.size());
+        received += next.count;
+        if (next.count > 0 || !next.wanted.empty())
+        {
+            partners_.push_back(std::move(next));
+        }
     }
-    sent_.transfer(sent);
-    transport_.reset(new mapDistributeBase(received, std::move(send), std::move(receive)));
+    states_.resize(received);
     return sources;
 }
 
@@ -168,54 +178,74 @@ stencil::stencil(const fvMesh& mesh, label faces, const Map<weightedSources>& ro
     const labelList sources = chooseSources(mesh, mine);
     for (const label facei : pushed)
     {
-        // The weights must sum to 1 in double precision: the signal may be 1e-8 of the pressure.
         const weightedSources& row = mine[facei];
         double total = 0;
-        for (const scalar weight : row)
-        {
-            total += weight;
-        }
         for (const label source : row.sortedToc())
         {
-            columns_.push_back(findSortedIndex(sources, source));
-            weights_.push_back(row[source] / total);
+            entries_.push_back({findSortedIndex(sources, source), float(row[source])});
+            total += entries_.back().weight;
         }
-        offsets_.push_back(columns_.size());
+        offsets_.push_back(entries_.size());
+        scales_.push_back(1 / total);
     }
 }
 
-stencil::sample stencil::interpolate(const solverFields& fields) const
+void stencil::collect(const solverFields& fields)
 {
-    List<solverFields::state> states(sent_.size());
-    forAll(sent_, i)
+    const auto later = Pstream::commsTypes::nonBlocking;
+    const std::streamsize size = sizeof(solverFields::state);
+    const label earlier = Pstream::nRequests();
+    for (partner& other : partners_)
     {
-        states[i] = fields.at(sent_[i]);
+        if (other.rank != Pstream::myProcNo() && other.count > 0)
+        {
+            UIPstream::read(later, other.rank, reinterpret_cast<char*>(&states_[other.first]),
+                            other.count * size);
+        }
+    }
+    for (partner& other : partners_)
+    {
+        if (other.rank == Pstream::myProcNo())
+        {
+            fields.read(other.wanted, &states_[other.first]);
+        }
+        else if (!other.wanted.empty())
+        {
+            fields.read(other.wanted, other.outgoing.data());
+            UOPstream::write(later, other.rank, reinterpret_cast<char*>(other.outgoing.data()),
+                             other.wanted.size() * size);
+        }
     }
     if (Pstream::parRun())
     {
-        mapDistributeBase::distribute(Pstream::commsTypes::nonBlocking, List<labelPair>(),
-                                      transport_->constructSize(), transport_->subMap(), false,
-                                      transport_->constructMap(), false, states, noOp());
+        Pstream::waitRequests(earlier);
     }
+}
 
+stencil::sample stencil::interpolate(const solverFields& fields)
+{
+    collect(fields);
     const size_t faces = offsets_.size() - 1;
     sample values{std::vector<double>(faces), std::vector<double>(faces),
                   std::vector<double>(3 * faces)};
     for (size_t facei = 0; facei < faces; ++facei)
     {
         double sum[5] = {0};
-        for (size_t entry = offsets_[facei]; entry < offsets_[facei + 1]; ++entry)
+        for (size_t i = offsets_[facei]; i < offsets_[facei + 1]; ++i)
         {
-            const double* state = states[columns_[entry]].cdata();
+            const double weight = entries_[i].weight, *state = states_[entries_[i].column].cdata();
 #pragma GCC unroll 5
             for (int k = 0; k < 5; ++k)
             {
-                sum[k] += weights_[entry] * state[k];
+                sum[k] += weight * state[k];
             }
         }
-        values.p[facei] = sum[0];
-        values.rho[facei] = sum[1];
-        std::copy_n(sum + 2, 3, &values.U[3 * facei]);
+        values.p[facei] = scales_[facei] * sum[0];
+        values.rho[facei] = scales_[facei] * sum[1];
+        for (int k = 0; k < 3; ++k)
+        {
+            values.U[3 * facei + k] = scales_[facei] * sum[2 + k];
+        }
     }
     return values;
 }

@@ -5,7 +5,6 @@
 
 #include "fvMesh.H"
 #include "globalIndex.H"
-#include "mapDistributeBase.H"
 #include "volFields.H"
 
 namespace Foam
@@ -46,20 +45,35 @@ public:
 
     bool kinematic() const;
     const volVectorField& U() const;
-    state at(const labelPair& place) const;
+    void read(const UList<labelPair>& places, state* states) const;
 };
 
 class stencil
 {
-    List<labelPair> sent_; // this rank's sources, by the rank that wants them
-    autoPtr<mapDistributeBase> transport_;
+    // A rank that this one exchanges states with.
+    struct partner
+    {
+        int rank;
+        List<labelPair> wanted; // this rank's sources that it reads
+        std::vector<solverFields::state> outgoing;
+        label first, count; // its sources in states_
+    };
+
+    std::vector<partner> partners_; // this rank too
+    std::vector<solverFields::state> states_;
 
     // Compressed rows: one for each face that this rank pushes.
+    struct entry
+    {
+        label column;
+        float weight;
+    };
+    std::vector<entry> entries_;
     std::vector<size_t> offsets_{0};
-    std::vector<label> columns_;
-    std::vector<double> weights_;
+    std::vector<double> scales_; // make a row's weights sum to 1: the signal may be 1e-8 of p
 
     labelList chooseSources(const fvMesh& mesh, const Map<weightedSources>& rows);
+    void collect(const solverFields& fields);
 
 public:
     struct sample
@@ -71,7 +85,7 @@ public:
     stencil(const fvMesh& mesh, label faces, const Map<weightedSources>& rows,
             const labelUList& pushed);
 
-    sample interpolate(const solverFields& fields) const;
+    sample interpolate(const solverFields& fields);
 };
 
 }

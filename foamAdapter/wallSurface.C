@@ -1,5 +1,6 @@
 // Wall patches that stand still or move as one rigid body.
 #include "sampledShape.H"
+#include "sharedShape.H"
 
 #include "Time.H"
 #include "matchPoints.H"
@@ -43,7 +44,7 @@ class wallSurface final : public sampledShape
     std::deque<snapshot> seen_; // the latest three
     bool warned_ = false;
     const sonopod_surface* whole_ = nullptr; // in one of these two
-    shape shape_;
+    std::unique_ptr<sharedShape> shape_;
     owned<sonopod_model, sonopod_model_close> model_;
     labelList surfaceFaces_; // of meshFaces_, once matched
     bool matched_ = false;
@@ -137,19 +138,23 @@ class wallSurface final : public sampledShape
 
     void gatherShape(const sonopod_motion& motion)
     {
-        const List<pointField> points = gatherAll(pointsAtZero(motion));
-        const List<faceList> faces = gatherAll(faces_);
-        const labelListList zones = gatherAll(zones_);
-        polygons all(names_);
-        forAll(points, rank)
+        const List<pointField> points = gather(pointsAtZero(motion));
+        const List<faceList> faces = gather(faces_);
+        const labelListList zones = gather(zones_);
+        const auto build = [&]
         {
-            all.add(points[rank], faces[rank], zones[rank]);
-        }
-        sonopod_surface view = all.view();
-        view.solid = 1;
-        view.motion = motion;
-        shape_ = makeShape(sonopod_shape_polygons, &view);
-        whole_ = sonopod_shape_surface(shape_.get());
+            polygons all(names_);
+            forAll(points, rank)
+            {
+                all.add(points[rank], faces[rank], zones[rank]);
+            }
+            sonopod_surface view = all.view();
+            view.solid = 1;
+            view.motion = motion;
+            return makeShape(sonopod_shape_polygons, &view);
+        };
+        shape_.reset(new sharedShape(build));
+        whole_ = shape_->surface();
     }
 
     bool matchOwnFaces(const sonopod_surface& whole)

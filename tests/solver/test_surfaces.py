@@ -99,7 +99,14 @@ def test_a_file_that_is_no_surface(case, name, content):
     assert "\nTime = " not in case.refusal(from_file(case, name, content))
 
 
-def test_large_facets_are_cut(case):
+def test_a_file_that_the_master_cannot_read_stops_both_ranks(case):
+    case.decompose(2)
+    assert "holds no faces" in case.refusal(from_file(case, "a.obj", b""))
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_large_facets_are_cut(case, ranks):
+    case.decompose(ranks)
     cube = hull(0.15 * (2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1))
     box = entry(
         name="box", surface="type box; min (-.15 -.15 -.15); max (.15 .15 .15); spacing 0.02;"

@@ -44,7 +44,8 @@ typedef struct sonopod_recorder sonopod_recorder;
 /* The defaults: 0.1 dB, 1%, all fields. `step` is left for the caller. */
 sonopod_settings sonopod_default_settings(void);
 
-/* Every rank passes the whole surface, which is copied. `ranks` is NULL for a single process. */
+/* Every rank passes the whole surface, which is copied; only rank 0 needs its polygons. `ranks` is
+ * NULL for a single process. */
 sonopod_status sonopod_recorder_create(const char *folder, const sonopod_surface *surface,
                                        const sonopod_medium *medium,
                                        const sonopod_settings *settings, const sonopod_ranks *ranks,
