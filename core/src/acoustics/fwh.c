@@ -25,9 +25,13 @@ typedef struct {
     const sonopod_fwh_settings *settings;
     sonopod_sound *sound;
     const term_block *block;
-    int64_t batch, batches, slices;
-    radiator_sum *sum;
     flux_sums flux;
+    int64_t batch, batches, slices;
+
+    sonopod_signal *signals; /* the batch's */
+    radiator *kernel;
+    radiator_sum *sum;
+    int64_t first, count; /* the sum's samples that any of them needs */
 } radiation;
 
 void sonopod_sound_destroy(sonopod_sound *sound)
@@ -36,15 +40,23 @@ void sonopod_sound_destroy(sonopod_sound *sound)
         pool_free(&((owned_sound *)sound)->memory);
 }
 
-/* Adds samples from `first` on to the part of a signal that they overlap. */
-static void add_overlap(const sonopod_signal *to, int64_t first, int64_t samples,
-                        const double *pressure, const double *thickness)
+/* Adds samples from `first` on to what they overlap of a signal's pressure, or its thickness noise.
+ */
+VECTOR_KERNEL static void add_overlap(const sonopod_signal *to, int part, int64_t first,
+                                      int64_t samples, const double *values)
 {
-    for (int64_t j = max64(first, to->first); j < min64(first + samples, to->first + to->samples);
-         j++) {
-        to->pressure[j - to->first] += pressure[j - first];
-        to->thickness[j - to->first] += thickness[j - first];
-    }
+    double *own = part ? to->thickness : to->pressure;
+    const int64_t start = to->first, end = min64(first + samples, start + to->samples);
+    for (int64_t j = max64(first, start); j < end; j++)
+        own[j - start] += values[j - first];
+}
+
+static void receive(void *context, int64_t observer, int part, const double *signal)
+{
+    const radiation *self = context;
+    add_overlap(self->signals + observer, part,
+                self->block->first + radiator_lag(self->kernel, observer) + self->first,
+                self->count, signal);
 }
 
 static sonopod_status radiate_slice(void *context, int64_t index, int thread)
@@ -61,32 +73,25 @@ static sonopod_status radiate_slice(void *context, int64_t index, int thread)
     return radiator_sum_add(self->sum, &slice, thread);
 }
 
-static sonopod_status radiate_with(radiation *self, const radiator *kernel,
-                                   const sonopod_signal *signals, int64_t observers)
+static sonopod_status sum_batch(radiation *self, int64_t observers)
 {
     const term_block *block = self->block;
     int64_t first = INT64_MAX, end = 0;
     for (int64_t o = 0; o < observers; o++) {
-        const int64_t heard = signals[o].first - block->first - radiator_lag(kernel, o);
+        const sonopod_signal *signal = self->signals + o;
+        const int64_t heard = signal->first - block->first - radiator_lag(self->kernel, o);
         first = min64(first, max64(heard, 0));
-        end = max64(end, min64(heard + signals[o].samples, block->samples + radiator_span(kernel)));
+        end = max64(end,
+                    min64(heard + signal->samples, block->samples + radiator_span(self->kernel)));
     }
-    const int64_t count = end - first;
-    if (count <= 0)
+    self->first = first, self->count = end - first;
+    if (self->count <= 0)
         return SONOPOD_OK;
-    TRY(radiator_sum_create(kernel, block->samples, first, count, 2, &self->sum));
-    pool memory = {0};
-    double *pressure = huge_alloc(&memory, 2 * observers * count, sizeof(double));
-    sonopod_status status = pool_status(&memory);
+    TRY(radiator_sum_create(self->kernel, block->samples, first, self->count, 2, &self->sum));
+    sonopod_status status = parallel_for(self->slices, radiate_slice, self);
     if (!status)
-        status = parallel_for(self->slices, radiate_slice, self);
-    if (!status)
-        status = radiator_sum_take(self->sum, pressure, pressure + count, 2 * count);
-    for (int64_t o = 0; !status && o < observers; o++)
-        add_overlap(signals + o, block->first + radiator_lag(kernel, o) + first, count,
-                    pressure + 2 * o * count, pressure + (2 * o + 1) * count);
+        status = radiator_sum_deliver(self->sum, receive, self);
     radiator_sum_destroy(self->sum);
-    pool_free(&memory);
     return status;
 }
 
@@ -94,14 +99,14 @@ static sonopod_status radiate_batch(radiation *self)
 {
     const int64_t all = self->sound->observers, first = self->batch * all / self->batches,
                   observers = (self->batch + 1) * all / self->batches - first;
-    double xyz[BATCH][3];
+    self->signals = self->sound->signals + first;
+    double xyz[BATCH][3] = {{0}};
     for (int64_t o = 0; o < observers; o++)
-        memcpy(xyz[o], self->sound->signals[first + o].observer.xyz, sizeof *xyz);
-    radiator *kernel = NULL;
-    TRY(block_radiator(self->source, self->settings, self->block, observers, xyz[0], &kernel));
-    const sonopod_status status =
-        radiate_with(self, kernel, self->sound->signals + first, observers);
-    radiator_destroy(kernel);
+        memcpy(xyz[o], self->signals[o].observer.xyz, sizeof *xyz);
+    TRY(block_radiator(self->source, self->settings, self->block, observers, xyz[0],
+                       &self->kernel));
+    const sonopod_status status = sum_batch(self, observers);
+    radiator_destroy(self->kernel);
     return status;
 }
 
@@ -109,7 +114,7 @@ static sonopod_status radiate_block(void *context, const term_block *block)
 {
     radiation *self = context;
     self->block = block;
-    add_flux(block, &self->flux);
+    TRY(add_flux(block, &self->flux));
     const int64_t grains = (block->block.count - 1) / GRAIN + 1, threads = thread_count();
     const int64_t slice = block->differenced ? GRAIN : SLICE;
     self->batches = (self->sound->observers - 1) / (block->differenced ? BATCH : MOVING_BATCH) + 1;
@@ -144,6 +149,15 @@ static sonopod_status create_sound(const sonopod_source *source, const sonopod_o
     return pool_status(&self->memory);
 }
 
+static sonopod_status sum_changes(void *context, int64_t index, int thread)
+{
+    (void)thread;
+    const sonopod_signal *signal = ((const sonopod_sound *)context)->signals + index;
+    running_sum(signal->pressure, signal->samples);
+    running_sum(signal->thickness, signal->samples);
+    return SONOPOD_OK;
+}
+
 static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings *settings,
                               sonopod_sound *sound)
 {
@@ -152,7 +166,7 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
     for (int64_t o = 0; o < sound->observers; o++)
         samples += sound->signals[o].samples;
     pool *memory = &((owned_sound *)sound)->memory;
-    double *values = NEW(memory, 3 * samples, double);
+    double *values = huge_alloc(memory, 3 * samples, sizeof(double));
     TRY(pool_status(memory));
     for (sonopod_signal *signal = sound->signals; signal < sound->signals + sound->observers;
          signal++) {
@@ -165,18 +179,16 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
     const sonopod_status status = visit_terms(source, settings, radiate_block, &self);
     report_progress("FW-H", 1);
     TRY(status);
-    for (int64_t o = 0; terms_are_differenced(source->surface, settings) && o < sound->observers;
-         o++) {
-        running_sum(sound->signals[o].pressure, sound->signals[o].samples);
-        running_sum(sound->signals[o].thickness, sound->signals[o].samples);
-    }
+    if (terms_are_differenced(source->surface, settings))
+        TRY(parallel_for(sound->observers, sum_changes, sound));
     finish_flux(source, settings, &self.flux, sound);
     return settings->humidity > 0 ? absorb(source, settings, sound) : SONOPOD_OK;
 }
 
 static sonopod_status add_image(sonopod_signal *signal, const sonopod_signal *image)
 {
-    add_overlap(signal, image->first, image->samples, image->pressure, image->thickness);
+    add_overlap(signal, 0, image->first, image->samples, image->pressure);
+    add_overlap(signal, 1, image->first, image->samples, image->thickness);
     const int64_t late = max64(image->first - signal->first, 0);
     const int64_t end = min64(signal->first + signal->samples, image->first + image->samples);
     if (end - signal->first - late < 2)
@@ -207,12 +219,11 @@ static sonopod_status add_echo(sonopod_source *source, const sonopod_observers *
 
 /* Also rounds to ten digits of the peak, so that a table holds the very values whose spectra lie
  * beside it. */
-static void remove_mean(double *values, int64_t count)
+VECTOR_KERNEL static void remove_mean(double *values, int64_t count)
 {
-    double mean = 0, peak = 0;
-    for (int64_t i = 0; i < count; i++)
-        mean += values[i];
-    mean /= (double)count;
+    const double mean = mean_of(values, count);
+    double peak = 0;
+#pragma omp simd reduction(max : peak)
     for (int64_t i = 0; i < count; i++)
         peak = fabs(values[i] - mean) > peak ? fabs(values[i] - mean) : peak;
     const double scale = pow(10, 9 - floor(log10(fmax(peak, 1e-200))));

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include "acoustics/spectra.h"
-#include "signal/fft.h"
-
 #define BAND_RESOLUTION 1.0 /* Hz: enough for the 20 Hz band */
 enum { BINS_PER_BAND = 2 }; /* narrower bands are left out */
 
@@ -18,9 +15,10 @@ double decibels(double mean_square)
     return 10 / M_LN10 * log(fmax(mean_square / 4e-10, 1e-30));
 }
 
-static double level_of(const double *signal, int64_t samples)
+VECTOR_KERNEL static double level_of(const double *signal, int64_t samples)
 {
     double sum = 0, squares = 0;
+#pragma omp simd reduction(+ : sum, squares)
     for (int64_t i = 0; i < samples; i++)
         sum += signal[i], squares += signal[i] * signal[i];
     return decibels((squares - sum * sum / (double)samples) / (double)samples);
@@ -31,9 +29,11 @@ static double level_of(const double *signal, int64_t samples)
 static double integrate(const double *psd, const double *weights, double low, double high)
 {
     double sum = 0;
-    for (int64_t b = (int64_t)(low + 0.5); (double)b - 0.5 < high; b++)
+    for (int64_t b = (int64_t)(low + 0.5); (double)b - 0.5 < high; b++) {
+        const double from = (double)b - 0.5, to = (double)b + 0.5;
         sum += psd[b] * (weights ? weights[b] : 1) *
-               (fmin(high, (double)b + 0.5) - fmax(low, (double)b - 0.5));
+               ((high < to ? high : to) - (low > from ? low : from));
+    }
     return sum;
 }
 
@@ -41,13 +41,11 @@ static sonopod_status measure_bands(const levels *self, observer_levels *to)
 {
     const int64_t bins = self->band_length / 2 + 1;
     const double step = self->sound->step, width = 1 / ((double)self->band_length * step);
-    const sonopod_spectrum_settings even_weight = {.hop = 0.25};
     pool memory = {0};
     double *psd = NEW(&memory, bins, double);
     sonopod_status status = pool_status(&memory);
     if (!status)
-        status = sonopod_welch(&even_weight, to->part.pressure, to->part.samples, step,
-                               self->band_length, psd);
+        status = welch(&self->for_bands, to->part.pressure, to->part.samples, step, psd);
     for (int64_t i = 0; !status && i < self->bands; i++) {
         const double low = band_frequency((double)(self->first_band + i) - 0.5) / width,
                      high = low * band_frequency(1);
@@ -93,8 +91,7 @@ static sonopod_status measure(void *context, int64_t index, int thread)
     if (self->harmonics)
         TRY(split_tones(self, to));
     for (split s = 0; s < (self->harmonics ? SPLITS : 1); s++)
-        TRY(sonopod_welch(&self->settings, to->series[s], part->samples, step, self->length,
-                          to->psd[s]));
+        TRY(welch(&self->for_psd, to->series[s], part->samples, step, to->psd[s]));
     const double bandwidth =
         noise_bandwidth(self->settings.window, self->length) / ((double)self->length * step);
     for (int64_t b = 0; b < self->bins; b++)
@@ -190,6 +187,10 @@ sonopod_status compute_levels(const sonopod_sound *sound, const sonopod_spectrum
     result->bins = result->length / 2 + 1;
     TRY(count_harmonics(result, shortest));
     TRY(choose_bands(result, shortest));
+    const sonopod_spectrum_settings even_weight = {.hop = 0.25};
+    TRY(plan_welch(&result->memory, settings, shortest, result->length, &result->for_psd));
+    TRY(plan_welch(&result->memory, &even_weight, shortest, result->band_length,
+                   &result->for_bands));
     for (int64_t o = 0; o < sound->observers; o++)
         allocate(result, result->observers + o);
     TRY(pool_status(&result->memory));

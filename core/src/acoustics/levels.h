@@ -1,8 +1,7 @@
 /* The spectra and levels of all observers. */
 #pragma once
 
-#include "base/base.h"
-#include "sonopod/acoustics.h"
+#include "acoustics/spectra.h"
 
 typedef enum { WHOLE_SIGNAL, TONAL, BROADBAND, SPLITS } split;
 typedef enum { OVERALL, OVERALL_A, OF_THICKNESS, OF_LOADING, OF_TONAL, OF_BROADBAND, TOTALS } total;
@@ -27,6 +26,7 @@ typedef struct {
     int64_t harmonics; /* 0 without a shaft speed */
     double *a_weights; /* for the power in the bins of band_length */
     observer_levels *observers;
+    welch_plan for_psd, for_bands;
 } levels;
 
 /* Free levels->memory also after a failure. */

@@ -3,30 +3,44 @@
 #include "acoustics/vectors.h"
 #include "surface/surface.h"
 
-enum { STRETCH = 512 };
+enum { STRETCH = 256 };
 
-VECTOR_KERNEL static void add_stretch(const term_block *block, int64_t first, int64_t count,
-                                      flux_sums *sums)
+typedef struct {
+    const term_block *block;
+    double *total; /* [own_samples] */
+} summing;
+
+VECTOR_KERNEL static sonopod_status add_stretch(void *context, int64_t stretch, int thread)
 {
-    const emitter_block *emitters = &block->block;
-    double total[STRETCH] = {0};
-    for (int64_t e = 0; e < emitters->count; e++)
+    (void)thread;
+    const summing *self = context;
+    const emitter_block *emitters = &self->block->block;
+    const int64_t first = STRETCH * stretch,
+                  count = min64(STRETCH, self->block->own_samples - first);
+    const float *mass = emitters->series + self->block->own_first + first;
+    for (int64_t e = 0; e < emitters->count; e++, mass += 4 * emitters->stride)
         for (int64_t i = 0; i < count; i++)
-            total[i] += emitters->series[4 * e * emitters->stride + first + i];
-    for (int64_t i = 0; i < count; i++) {
-        sums->latest = total[i] + (block->differenced ? sums->latest : 0);
+            self->total[first + i] += mass[i];
+    return SONOPOD_OK;
+}
+
+sonopod_status add_flux(const term_block *block, flux_sums *sums)
+{
+    pool memory = {0};
+    summing job = {block, NEW(&memory, block->own_samples, double)};
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = parallel_for((block->own_samples - 1) / STRETCH + 1, add_stretch, &job);
+    for (int64_t i = 0; !status && i < block->own_samples; i++) {
+        sums->latest = job.total[i] + (block->differenced ? sums->latest : 0);
         sums->sum += sums->latest;
         sums->squares += sums->latest * sums->latest;
     }
-}
-
-void add_flux(const term_block *block, flux_sums *sums)
-{
-    for (int64_t i = 0; i < block->own_samples; i += STRETCH)
-        add_stretch(block, block->own_first + i, min64(STRETCH, block->own_samples - i), sums);
     sums->offset = 0;
     for (int64_t e = 0; e < block->block.count; e++)
         sums->offset += block->offset[4 * e];
+    pool_free(&memory);
+    return status;
 }
 
 static int is_closed(const sonopod_surface *surface, const sonopod_fwh_settings *settings)

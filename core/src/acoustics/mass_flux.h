@@ -8,7 +8,7 @@ typedef struct {
     double sum, squares, offset, latest;
 } flux_sums;
 
-void add_flux(const term_block *block, flux_sums *sums);
+sonopod_status add_flux(const term_block *block, flux_sums *sums);
 
 /* Sets the sound's `closed`, `mean_mass_flux` and `rms_mass_flux`. */
 void finish_flux(const sonopod_source *source, const sonopod_fwh_settings *settings,

@@ -80,8 +80,12 @@ sonopod_status radiator_sum_create(const radiator *owner, int64_t samples, int64
 /* Threads may add at once, each with its own number from parallel_for. */
 sonopod_status radiator_sum_add(radiator_sum *self, const emitter_block *emitters, int thread);
 
-/* Adds the signals to pressure[observer * stride + j - first], and to `thickness` alike if there
- * are two parts. Call it once. */
+/* Ends the sum: `receive` gets each signal [count], in threads. Part 0 is the whole pressure. */
+typedef void (*signal_receiver)(void *context, int64_t observer, int part, const double *signal);
+sonopod_status radiator_sum_deliver(radiator_sum *self, signal_receiver receive, void *context);
+
+/* Or ends it by adding the signals to pressure[observer * stride + j - first], and to `thickness`
+ * alike if there are two parts. */
 sonopod_status radiator_sum_take(radiator_sum *self, double *pressure, double *thickness,
                                  int64_t stride);
 

@@ -12,10 +12,11 @@
 
 enum {
     TAPS = 2 * UPSAMPLING_TAIL,
-    LANES = 16, /* emitters side by side */
-    UNITS = 8,  /* of LANES emitters, that go to an observer together */
-    RUN = 8,    /* ticks traced at once */
-    RUNS = 4,   /* that are interpolated at once */
+    LANES = 16,             /* emitters side by side */
+    UNITS = 8,              /* of LANES emitters, that go to an observer together */
+    RUN = 8,                /* ticks traced at once */
+    RUNS = 4,               /* that are interpolated at once */
+    REACH = TAPS + RUN - 1, /* samples that a run needs */
     WINDOW = TAPS + RUNS * RUN
 };
 
@@ -58,6 +59,7 @@ static int64_t first_tap(const workspace *work, int64_t tick)
 static void design_taps(const workspace *work)
 {
     const int ticks = work->sum->radiator->ticks;
+    work->taps[0][UPSAMPLING_TAIL - 1] = 1;
     for (int phase = 1; phase < ticks; phase++) {
         double *taps = work->taps[phase], sum = 0;
         for (int j = 0; j < TAPS; j++) {
@@ -101,16 +103,39 @@ INLINE void slide_window(unit *self, const float *series, int64_t stride, int64_
     }
 }
 
-INLINE sample interpolate(const sample *restrict from, const double *restrict taps)
+/* The ticks of a run, and how they are made from the samples. */
+typedef struct {
+    int64_t first; /* sample, within the window */
+    double taps[REACH][RUN];
+    pose poses[RUN];
+} run_plan;
+
+static void plan_run(const workspace *work, double time, int64_t first_tick, int64_t window_start,
+                     run_plan *to)
 {
-    sample sum = {{{0}}};
-    for (int j = 0; j < TAPS; j++)
-#pragma GCC unroll 4
-        for (int k = 0; k < 4; k++)
+    const int64_t first = first_tap(work, first_tick);
+    *to = (run_plan){.first = first - window_start};
+    for (int h = 0; h < RUN; h++) {
+        const double *taps = work->taps[(first_tick + h) * PERIOD % work->sum->radiator->ticks];
+        const int64_t later = first_tap(work, first_tick + h) - first;
+        for (int j = 0; j < TAPS; j++)
+            to->taps[later + j][h] = taps[j];
+        to->poses[h] = pose_at(work, time, first_tick + h);
+    }
+}
+
+INLINE void interpolate(const sample *restrict from, const run_plan *restrict plan, int k,
+                        sample *restrict to)
+{
+    double sum[RUN][LANES] = {{0}};
+    for (int j = 0; j < REACH; j++)
+#pragma GCC unroll 8
+        for (int h = 0; h < RUN; h++)
 #pragma omp simd simdlen(LANES)
             for (int l = 0; l < LANES; l++)
-                sum.term[k][l] += taps[j] * from[j].term[k][l];
-    return sum;
+                sum[h][l] += plan->taps[j][h] * from[j].term[k][l];
+    for (int h = 0; h < RUN; h++)
+        memcpy(to[h].term[k], sum[h], sizeof sum[h]);
 }
 
 INLINE void place(const unit *self, const sample *terms, const pose *at, const double *M, int h,
@@ -139,19 +164,19 @@ VECTOR_KERNEL static void fill_runs(workspace *work, const emitter_block *group,
     const radiator *self = work->sum->radiator;
     const int64_t first = first_tap(work, first_tick),
                   held = first_tick ? first_tap(work, first_tick - RUNS * RUN) : first - WINDOW;
-    pose poses[RUNS * RUN];
-    for (int h = 0; h < RUNS * RUN; h++)
-        poses[h] = pose_at(work, group->time, first_tick + h);
+    run_plan plans[RUNS];
+    for (int r = 0; r < RUNS; r++)
+        plan_run(work, group->time, first_tick + r * RUN, first, plans + r);
     for (int64_t e = 0; e < group->count; e += LANES) {
         unit *own = work->units + e / LANES;
         slide_window(own, group->series + 4 * e * group->stride, group->stride, work->sum->samples,
                      held, first);
-        for (int h = 0; h < RUNS * RUN; h++) {
-            const int64_t phase = (first_tick + h) * PERIOD % self->ticks;
-            const sample *from = own->window + first_tap(work, first_tick + h) - first;
-            const sample terms =
-                phase ? interpolate(from, work->taps[phase]) : from[UPSAMPLING_TAIL - 1];
-            place(own, &terms, poses + h, self->mach, h % RUN, own->runs + h / RUN);
+        for (int r = 0; r < RUNS; r++) {
+            _Alignas(64) sample terms[RUN];
+            for (int k = 0; k < 4; k++)
+                interpolate(own->window + plans[r].first, plans + r, k, terms);
+            for (int h = 0; h < RUN; h++)
+                place(own, terms + h, plans[r].poses + h, self->mach, h, own->runs + r);
         }
     }
 }
@@ -160,7 +185,7 @@ VECTOR_KERNEL static void fill_runs(workspace *work, const emitter_block *group,
 typedef struct {
     double offset[RUN][LANES], cube[RUN][LANES];    /* x, from the middle of the cell, and x^3 */
     double near[2][RUN][LANES], far[2][RUN][LANES]; /* far is over x */
-    int cell[RUN][LANES];
+    uint32_t cell[RUN][LANES];                      /* in bytes */
 } impulses;
 
 INLINE void trace_run(const workspace *work, const run *from, int64_t observer, int64_t first_tick,
@@ -185,7 +210,10 @@ INLINE void trace_run(const workspace *work, const run *from, int64_t observer, 
             }
             const double S = sqrt(square), arrival = sent + (S - along) * per_metre;
             const int nearest = (int)(arrival + 0.5);
-            to->cell[h][l] = nearest < 0 ? 0 : nearest > last ? last : nearest;
+            to->cell[h][l] = (uint32_t)(nearest < 0      ? 0
+                                        : nearest > last ? last
+                                                         : nearest) *
+                             (uint32_t)sizeof(cell);
             /* The offset must not be zero; one division then serves for both it and S. */
             const double offset = arrival - nearest + 1e-30, both = 1 / (S * offset);
             const double over = both * offset, slope = both * per_metre;
@@ -234,16 +262,17 @@ INLINE void send_runs(const workspace *work, int64_t units, int64_t first_tick, 
     const radiator_sum *sum = work->sum;
     _Alignas(64) impulses heard;
     for (int64_t o = 0; o < sum->radiator->observers; o++) {
-        cell *whole = (cell *)(totals + o * parts * sum->size),
-             *thickness = whole + (parts - 1) * sum->length * CELLS;
+        char *whole = (char *)(totals + o * parts * sum->size),
+             *thickness = (char *)(totals + (o * parts + parts - 1) * sum->size);
         for (const unit *own = work->units; own < work->units + units; own++)
             for (int r = 0; r < runs; r++) {
                 trace_run(work, own->runs + r, o, first_tick + r * RUN, parts, in_flow, &heard);
                 for (int l = 0; l < own->members; l++)
 #pragma GCC unroll 8
                     for (int h = 0; h < RUN; h++)
-                        add_impulse(whole + heard.cell[h][l], thickness + heard.cell[h][l], &heard,
-                                    h, l, parts, in_flow);
+                        add_impulse((cell *)(whole + heard.cell[h][l]),
+                                    (cell *)(thickness + heard.cell[h][l]), &heard, h, l, parts,
+                                    in_flow);
             }
     }
 }

@@ -55,8 +55,9 @@ sonopod_status radiator_sum_add(radiator_sum *self, const emitter_block *emitter
 
 typedef struct {
     const radiator_sum *sum;
-    double *parts[2];
-    int64_t stride, jobs;
+    signal_receiver receive;
+    void *context;
+    int64_t jobs;
     const double *gain; /* [length / 2] */
     fftw_plan backward;
 } harvest;
@@ -72,18 +73,6 @@ static const double *merge_shares(const radiator_sum *self, int64_t signal)
         merged = merged ? merged : own;
     }
     return merged;
-}
-
-VECTOR_KERNEL static void add_signal(const harvest *self, fftw_complex *spectrum, double *scratch,
-                                     double *to)
-{
-    const int64_t length = self->sum->length, first = self->sum->first, count = self->sum->count;
-    for (int64_t b = 0; b < length / 2; b++)
-        spectrum[b] *= self->gain[b];
-    spectrum[length / 2] = 0;
-    fftw_execute_dft_c2r(self->backward, spectrum, scratch);
-    for (int64_t j = 0; j < count; j++)
-        to[j] += scratch[first + j];
 }
 
 static sonopod_status take_signals(void *context, int64_t job, int thread)
@@ -102,21 +91,23 @@ static sonopod_status take_signals(void *context, int64_t job, int thread)
         if (!totals)
             break;
         sum->kernel->to_spectrum(sum, totals, scratch, spectrum);
-        add_signal(self, spectrum, scratch,
-                   self->parts[s % sum->parts] + s / sum->parts * self->stride);
+        for (int64_t b = 0; b < sum->length / 2; b++)
+            spectrum[b] *= self->gain[b];
+        spectrum[sum->length / 2] = 0;
+        fftw_execute_dft_c2r(self->backward, spectrum, scratch);
+        self->receive(self->context, s / sum->parts, (int)(s % sum->parts), scratch + sum->first);
     }
     pool_free(&memory);
     return status;
 }
 
-sonopod_status radiator_sum_take(radiator_sum *self, double *pressure, double *thickness,
-                                 int64_t stride)
+sonopod_status radiator_sum_deliver(radiator_sum *self, signal_receiver receive, void *context)
 {
     pool memory = {0};
     double *gain = NEW(&memory, self->length / 2, double);
-    harvest job = {self,   {pressure, thickness},
-                   stride, min64(self->radiator->observers * self->parts, self->threads),
-                   gain,   fft_plan_double(FFT_COMPLEX_TO_REAL, self->length)};
+    harvest job = {self,    receive,
+                   context, min64(self->radiator->observers * self->parts, self->threads),
+                   gain,    fft_plan_double(FFT_COMPLEX_TO_REAL, self->length)};
     memory.failed |= !job.backward;
     sonopod_status status = pool_status(&memory);
     for (int64_t b = 0; !status && b < self->length / 2; b++)
@@ -125,6 +116,24 @@ sonopod_status radiator_sum_take(radiator_sum *self, double *pressure, double *t
         status = parallel_for(job.jobs, take_signals, &job);
     pool_free(&memory);
     return status;
+}
+
+typedef struct {
+    double *parts[2];
+    int64_t count, stride;
+} signal_rows;
+
+static void add_row(void *context, int64_t observer, int part, const double *signal)
+{
+    const signal_rows *to = context;
+    cblas_daxpy((int)to->count, 1, signal, 1, to->parts[part] + observer * to->stride, 1);
+}
+
+sonopod_status radiator_sum_take(radiator_sum *self, double *pressure, double *thickness,
+                                 int64_t stride)
+{
+    return radiator_sum_deliver(self, add_row,
+                                &(signal_rows){{pressure, thickness}, self->count, stride});
 }
 
 sonopod_status radiator_add(const radiator *self, const emitter_block *emitters, int64_t samples,

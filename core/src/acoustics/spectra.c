@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "signal/fft.h"
+#include "acoustics/vectors.h"
 
 enum { WINDOW_TERMS = 5, SHORT_SEGMENT = 256 };
 #define FINEST_DEFAULT 2.0 /* Hz */
@@ -60,8 +60,8 @@ sonopod_status sonopod_welch_length(const sonopod_spectrum_settings *settings, i
     return SONOPOD_OK;
 }
 
-/* Returns the sum of squares. */
-static double fill_window(sonopod_window kind, int64_t length, double *window)
+/* Scaled to a sum of squares of 1. */
+static void fill_window(sonopod_window kind, int64_t length, double *window)
 {
     const double *a = WINDOWS[kind];
     double energy = 0;
@@ -72,11 +72,12 @@ static double fill_window(sonopod_window kind, int64_t length, double *window)
             a[0] + a[1] * c + a[2] * c2 + a[3] * c * (2 * c2 - 1) + a[4] * (2 * c2 * c2 - 1);
         energy += window[i] * window[i];
     }
-    return energy;
+    for (int64_t i = 0; i < length; i++)
+        window[i] /= sqrt(energy);
 }
 
-sonopod_status sonopod_welch(const sonopod_spectrum_settings *settings, const double *signal,
-                             int64_t samples, double step, int64_t length, double *psd)
+sonopod_status plan_welch(pool *memory, const sonopod_spectrum_settings *settings, int64_t samples,
+                          int64_t length, welch_plan *plan)
 {
     const sonopod_window kind = settings ? settings->window : SONOPOD_HANN;
     const double share = settings && settings->hop != 0 ? settings->hop : 0.5;
@@ -86,31 +87,51 @@ sonopod_status sonopod_welch(const sonopod_spectrum_settings *settings, const do
                     "Welch's method cannot take segments of %lld from %lld samples with a hop of "
                     "%g and window %d",
                     (long long)length, (long long)samples, share, kind);
-    const int64_t hop = max64(1, (int64_t)ceil(share * (double)length - 1e-9));
-    const int64_t segments = (samples - length) / hop + 1, bins = length / 2 + 1;
+    *plan = (welch_plan){.length = length,
+                         .hop = max64(1, (int64_t)ceil(share * (double)length - 1e-9)),
+                         .keeps_mean = kind == SONOPOD_OPENFOAM_HANN,
+                         .window = NEW(memory, length, double),
+                         .forward = fft_plan_double(FFT_REAL_TO_COMPLEX, length)};
+    memory->failed |= !plan->forward;
+    TRY(pool_status(memory));
+    fill_window(kind, length, plan->window);
+    return SONOPOD_OK;
+}
+
+VECTOR_KERNEL sonopod_status welch(const welch_plan *plan, const double *signal, int64_t samples,
+                                   double step, double *psd)
+{
+    const int64_t length = plan->length, segments = (samples - length) / plan->hop + 1,
+                  bins = length / 2 + 1;
     pool memory = {0};
-    double *window = NEW(&memory, length, double), *segment = NEW(&memory, length, double);
+    double *segment = NEW(&memory, length, double);
     fftw_complex *spectrum = NEW(&memory, bins, fftw_complex);
-    fftw_plan forward = fft_plan_double(FFT_REAL_TO_COMPLEX, length);
-    memory.failed |= !forward;
     const sonopod_status status = pool_status(&memory);
-    const double scale =
-        status ? 0 : 2 * step / (fill_window(kind, length, window) * (double)segments);
+    const double scale = 2 * step / (double)segments;
     memset(psd, 0, (size_t)bins * sizeof *psd);
-    for (int64_t s = 0; !status && s < segments; s++, signal += hop) {
-        double mean = 0;
-        for (int64_t i = 0; i < length && kind != SONOPOD_OPENFOAM_HANN; i++)
-            mean += signal[i];
-        mean /= (double)length;
+    for (int64_t s = 0; !status && s < segments; s++, signal += plan->hop) {
+        const double mean = plan->keeps_mean ? 0 : mean_of(signal, length);
         for (int64_t i = 0; i < length; i++)
-            segment[i] = window[i] * (signal[i] - mean);
-        fftw_execute_dft_r2c(forward, segment, spectrum);
+            segment[i] = plan->window[i] * (signal[i] - mean);
+        fftw_execute_dft_r2c(plan->forward, segment, spectrum);
         for (int64_t b = 0; b < bins; b++)
             psd[b] += scale * (creal(spectrum[b]) * creal(spectrum[b]) +
                                cimag(spectrum[b]) * cimag(spectrum[b]));
     }
     psd[0] /= 2;
     psd[bins - 1] /= length % 2 ? 1 : 2;
+    pool_free(&memory);
+    return status;
+}
+
+sonopod_status sonopod_welch(const sonopod_spectrum_settings *settings, const double *signal,
+                             int64_t samples, double step, int64_t length, double *psd)
+{
+    pool memory = {0};
+    welch_plan plan;
+    sonopod_status status = plan_welch(&memory, settings, samples, length, &plan);
+    if (!status)
+        status = welch(&plan, signal, samples, step, psd);
     pool_free(&memory);
     return status;
 }

@@ -1,6 +1,22 @@
 #pragma once
 
+#include "signal/fft.h"
 #include "sonopod/acoustics.h"
+
+/* What Welch's method needs for any signal of `samples` or more. */
+typedef struct {
+    int64_t length, hop;
+    int keeps_mean;
+    double *window; /* [length] */
+    fftw_plan forward;
+} welch_plan;
+
+sonopod_status plan_welch(pool *memory, const sonopod_spectrum_settings *settings, int64_t samples,
+                          int64_t length, welch_plan *plan);
+
+/* As sonopod_welch. */
+sonopod_status welch(const welch_plan *plan, const double *signal, int64_t samples, double step,
+                     double *psd);
 
 /* The window's equivalent noise bandwidth, in bins. */
 double noise_bandwidth(sonopod_window window, int64_t length);

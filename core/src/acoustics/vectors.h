@@ -9,6 +9,15 @@ static inline double norm3(const double v[3])
     return sqrt(dot3(v, v));
 }
 
+static inline double mean_of(const double *values, int64_t count)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}
+
 /* to = a + scale b; `to` may be either. */
 static inline void add_scaled3(const double a[3], double scale, const double b[3], double to[3])
 {
