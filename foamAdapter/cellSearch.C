@@ -7,6 +7,8 @@
 #include "tetPointRef.H"
 #include "treeDataPoint.H"
 
+#include <numeric>
+
 namespace Foam
 {
 namespace sonopod
@@ -144,17 +146,13 @@ labelList cellSearch::cellsRead() const
 {
     const bitSet vertices(mesh_.nPoints(), verticesRead().toc());
     bitSet read(mesh_.nCells());
-    forAll(mesh_.cells(), cell)
+    forAll(mesh_.faces(), facei)
     {
-        for (const label facei : mesh_.cells()[cell])
+        const face& corners = mesh_.faces()[facei];
+        if (std::any_of(corners.begin(), corners.end(), [&](label i) { return vertices.test(i); }))
         {
-            for (const label vertex : mesh_.faces()[facei])
-            {
-                if (vertices.test(vertex))
-                {
-                    read.set(cell);
-                }
-            }
+            read.set(mesh_.faceOwner()[facei]);
+            read.set(mesh_.isInternalFace(facei) ? mesh_.faceNeighbour()[facei] : -1);
         }
     }
     return read.toc();
@@ -206,32 +204,36 @@ static void weighVertices(const fvMesh& mesh, const sourceNumbering& numbers,
     }
 }
 
-Map<weightedSources> cellSearch::weights() const
+sparseWeights cellSearch::weights() const
 {
     const sourceNumbering numbers(mesh_);
     Map<weightedSources> byVertex = verticesRead();
     weighVertices(mesh_, numbers, byVertex);
 
-    Map<weightedSources> byPoint;
+    sparseWeights byPoint;
     forAllConstIters(found_, entry)
     {
         const tetrahedron& tet = entry.val();
-        weightedSources row(32);
-        row.set(numbers.cell(tet.cell), tet.weights[0]);
+        const label first = byPoint.places.size();
+        byPoint.add(entry.key(), numbers.cell(tet.cell), tet.weights[0]);
         forAll(tet.vertices, corner)
         {
             const weightedSources& around = byVertex[tet.vertices[corner]];
-            scalar total = 0;
-            for (const scalar weight : around)
-            {
-                total += weight;
-            }
+            const scalar total = std::accumulate(around.begin(), around.end(), scalar(0));
             forAllConstIters(around, source)
             {
-                row(source.key(), 0) += tet.weights[corner + 1] * source.val() / total;
+                const label same = byPoint.places.find({entry.key(), source.key()}, first);
+                const scalar weight = tet.weights[corner + 1] * source.val() / total;
+                if (same < 0)
+                {
+                    byPoint.add(entry.key(), source.key(), weight);
+                }
+                else
+                {
+                    byPoint.values[same] += weight;
+                }
             }
         }
-        byPoint.insert(entry.key(), std::move(row));
     }
     return byPoint;
 }

@@ -11,6 +11,8 @@ namespace Foam
 namespace sonopod
 {
 
+using weightedSources = Map<scalar>;
+
 // All members are collective.
 class cellSearch
 {
@@ -43,8 +45,8 @@ public:
     // This rank's cells that any point's weights read.
     labelList cellsRead() const;
 
-    // By point.
-    Map<weightedSources> weights() const;
+    // With the points as faces.
+    sparseWeights weights() const;
 };
 
 }

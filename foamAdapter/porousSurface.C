@@ -260,7 +260,7 @@ public:
         return shape_->surface();
     }
 
-    Map<weightedSources> weights() const override
+    sparseWeights weights() const override
     {
         return search_->weights();
     }

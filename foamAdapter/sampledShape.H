@@ -26,8 +26,8 @@ public:
     // Null until it is known: a wall's motion takes three steps to measure.
     virtual const sonopod_surface* surface() const = 0;
 
-    // By face, each on one rank.
-    virtual Map<weightedSources> weights() const = 0;
+    // Each face's are on one rank.
+    virtual sparseWeights weights() const = 0;
 
     // This rank's cells at the surface, one for each face.
     virtual labelList cells() const = 0;

@@ -2,6 +2,8 @@
 
 #include "functionObject.H"
 
+#include <numeric>
+
 namespace Foam
 {
 namespace sonopod
@@ -112,34 +114,41 @@ void solverFields::read(const UList<labelPair>& places, state* states) const
         double* const values = (states++)->data();
         values[0] = p;
         values[1] = rho;
-        std::copy_n(U.v_, 3, values + 2);
+        values[2] = U.x();
+        values[3] = U.y();
+        values[4] = U.z();
     }
 }
 
-static Map<weightedSources> bringRows(label faces, const Map<weightedSources>& rows,
-                                      const labelUList& pushed)
+static sparseWeights bringRows(label faces, const sparseWeights& weights, const labelUList& pushed)
 {
     const labelList pusher = holders(faces, pushed);
-    List<Map<weightedSources>> outgoing(Pstream::nProcs());
-    forAllConstIters(rows, row)
+    List<DynamicList<labelPair>> places(Pstream::nProcs());
+    List<DynamicList<scalar>> values(Pstream::nProcs());
+    forAll(weights.places, i)
     {
-        outgoing[pusher[row.key()]].insert(row.key(), row.val());
+        const label rank = pusher[weights.places[i].first()];
+        places[rank].append(weights.places[i]);
+        values[rank].append(weights.values[i]);
     }
-    Map<weightedSources> mine;
-    for (const Map<weightedSources>& incoming : exchange(outgoing))
+    places = exchange(places);
+    values = exchange(values);
+    sparseWeights mine;
+    forAll(places, rank)
     {
-        mine += incoming;
+        mine.places.append(places[rank]);
+        mine.values.append(values[rank]);
     }
     return mine;
 }
 
 // Sets up the transport, and returns the sources in the order that it delivers them.
-labelList stencil::chooseSources(const fvMesh& mesh, const Map<weightedSources>& rows)
+labelList stencil::chooseSources(const fvMesh& mesh, const sparseWeights& mine)
 {
-    labelHashSet used;
-    for (const weightedSources& row : rows)
+    labelHashSet used(mine.places.size() / 2 + 1);
+    for (const labelPair& place : mine.places)
     {
-        used.insert(row.toc());
+        used.insert(place.second());
     }
     const labelList sources = used.sortedToc();
 
@@ -171,22 +180,29 @@ labelList stencil::chooseSources(const fvMesh& mesh, const Map<weightedSources>&
     return sources;
 }
 
-stencil::stencil(const fvMesh& mesh, label faces, const Map<weightedSources>& rows,
+stencil::stencil(const fvMesh& mesh, label faces, const sparseWeights& weights,
                  const labelUList& pushed)
+    : offsets_(pushed.size() + 1), scales_(pushed.size())
 {
-    const Map<weightedSources> mine = bringRows(faces, rows, pushed);
-    const labelList sources = chooseSources(mesh, mine);
-    for (const label facei : pushed)
+    const sparseWeights mine = bringRows(faces, weights, pushed);
+    const labelList sources = chooseSources(mesh, mine), rowOf = invert(faces, pushed);
+    for (const labelPair& place : mine.places)
     {
-        const weightedSources& row = mine[facei];
-        double total = 0;
-        for (const label source : row.sortedToc())
-        {
-            entries_.push_back({findSortedIndex(sources, source), float(row[source])});
-            total += entries_.back().weight;
-        }
-        offsets_.push_back(entries_.size());
-        scales_.push_back(1 / total);
+        ++offsets_[rowOf[place.first()] + 1];
+    }
+    std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
+    entries_.resize(offsets_.back());
+    std::vector<size_t> next(offsets_);
+    forAll(mine.places, i)
+    {
+        const label row = rowOf[mine.places[i].first()];
+        const float weight = mine.values[i];
+        entries_[next[row]++] = {findSortedIndex(sources, mine.places[i].second()), weight};
+        scales_[row] += weight;
+    }
+    for (double& scale : scales_)
+    {
+        scale = 1 / scale;
     }
 }
 

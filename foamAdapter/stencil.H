@@ -27,7 +27,18 @@ public:
     labelPair place(label source) const;
 };
 
-using weightedSources = Map<scalar>;
+// Some entries of the matrix that takes the sources to the surface's faces.
+struct sparseWeights
+{
+    DynamicList<labelPair> places; // the face, and the source
+    DynamicList<scalar> values;
+
+    void add(label facei, label source, scalar weight)
+    {
+        places.append(labelPair(facei, source));
+        values.append(weight);
+    }
+};
 
 // The solver's fields at the present time, in the core's units.
 class solverFields
@@ -69,10 +80,10 @@ class stencil
         float weight;
     };
     std::vector<entry> entries_;
-    std::vector<size_t> offsets_{0};
+    std::vector<size_t> offsets_;
     std::vector<double> scales_; // make a row's weights sum to 1: the signal may be 1e-8 of p
 
-    labelList chooseSources(const fvMesh& mesh, const Map<weightedSources>& rows);
+    labelList chooseSources(const fvMesh& mesh, const sparseWeights& mine);
     void collect(const solverFields& fields);
 
 public:
@@ -81,8 +92,8 @@ public:
         std::vector<double> p, rho, U;
     };
 
-    // `rows`: by face of the surface, each on any one rank. `pushed`: this rank's faces.
-    stencil(const fvMesh& mesh, label faces, const Map<weightedSources>& rows,
+    // Each entry may come from any one rank. `pushed`: this rank's faces, rising.
+    stencil(const fvMesh& mesh, label faces, const sparseWeights& weights,
             const labelUList& pushed);
 
     sample interpolate(const solverFields& fields);

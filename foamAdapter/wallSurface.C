@@ -323,15 +323,13 @@ public:
         return matched_ ? whole_ : nullptr;
     }
 
-    Map<weightedSources> weights() const override
+    sparseWeights weights() const override
     {
         const sourceNumbering numbers(mesh_);
-        Map<weightedSources> rows;
+        sparseWeights rows;
         forAll(meshFaces_, i)
         {
-            weightedSources row(1);
-            row.set(numbers.face(meshFaces_[i]), 1);
-            rows.insert(surfaceFaces_[i], std::move(row));
+            rows.add(surfaceFaces_[i], numbers.face(meshFaces_[i]), 1);
         }
         return rows;
     }
