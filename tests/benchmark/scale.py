@@ -1,7 +1,10 @@
 """Time, memory and accuracy of the recorder on very long and very large records.
 
-Usage: scale.py FOLDER [FACES SAMPLES]. Needs the Python package, and 12 GB of memory.
+Usage: scale.py FOLDER. Sizes that would not fit in memory are left out.
 """
+import multiprocessing
+import os
+import re
 import resource
 import shutil
 import subprocess
@@ -11,8 +14,10 @@ from pathlib import Path
 
 import numpy as np
 import sonopod
+from measuring import report
 
 SIZES = [(64, 250_000), (64, 1_000_000), (31_250, 1300), (125_000, 1300), (500_000, 1300)]
+FACE_BYTES = 40_000  # with room to spare
 STEP, C0, RHO0, TONES = 1e-4, 343.0, 1.2, 8
 
 
@@ -61,17 +66,21 @@ def record(folder, faces, samples):
         model = sonopod.Model(folder, start=first * STEP, end=(first + count - 1) * STEP)
         exact = np.array([sample(amplitudes, omega, t)[:, 0] for t in model.time])
         errors.append(np.linalg.norm(model.reconstruct("p") - exact) / np.linalg.norm(exact))
-    report = subprocess.run(["sonopod", "check", folder], capture_output=True, text=True).stdout
-    print(
-        f"{faces:8}{samples:9}{1e9 * seconds / (faces * samples):10.0f}{memory:9.0f}"
-        f"{errors[0]:10.4f}{errors[1]:8.4f}   {report.splitlines()[1].split(': ')[1]}"
-    )
+    checked = subprocess.check_output(["sonopod", "check", folder], text=True)
+    cost = f"{1e9 * seconds / (faces * samples):.0f}", f"{memory:,.0f}"
+    accuracy = "{:.2%}, {:.2%}".format(*errors), re.search(r"\S+ dB", checked)[0]
+    return f"{faces:,}", f"{samples:,}", *cost, *accuracy
+
+
+def main(folder):
+    """Each size runs in a process of its own, so that the peak memory is its own too."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    sizes = [(folder / "model", *size) for size in SIZES if size[0] * FACE_BYTES < memory]
+    with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
+        rows = pool.starmap(record, sizes, chunksize=1)
+    header = "Faces", "Samples", "ns", "Peak MB", "Error of p, first and last part", "Proof"
+    report(folder, "scale", header, rows)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 2:
-        record(Path(sys.argv[1]) / "model", *map(int, sys.argv[2:]))
-    else:
-        print("   faces  samples  ns each   peak MB  p: first    last   proof", flush=True)
-        for size in SIZES:
-            subprocess.run([sys.executable, __file__, sys.argv[1], *map(str, size)], check=True)
+    main(Path(sys.argv[1])) if len(sys.argv) == 2 else sys.exit(__doc__)

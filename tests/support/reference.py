@@ -8,20 +8,24 @@ from support.records import distances
 FADE = 40  # samples at each end of a record that the reference gives up
 
 
+def source_terms(record, zone_weights=None):
+    """The mass flux [time, face] and the force [time, face, 3], in the frame of the surface."""
+    areas, ambient = record.areas, record.attributes
+    if zone_weights is not None:
+        areas = areas * np.array(zone_weights)[record.zone, None]
+    excess = record.p - ambient["p0"]
+    rho = ambient["rho0"] + excess / ambient["c0"] ** 2 if record.rho is None else record.rho
+    U = np.zeros(3) if record.U is None else record.U
+    mass = rho * (U * areas).sum(axis=-1) * (not ambient.get("solid"))
+    return mass, excess[..., None] * areas + mass[..., None] * (U - 2 * record.flow)
+
+
 class Reference:
-    def __init__(self, record, zone_weights=None):
+    def __init__(self, record, zone_weights=None, terms=None):
+        """`terms` stand in for the record's own source_terms."""
         assert not record.motion and np.allclose(np.diff(record.time), record.step, 1e-6, 0)
         self.record, self.c0 = record, record.attributes["c0"]
-        areas = record.areas
-        if zone_weights is not None:
-            areas = areas * np.array(zone_weights)[record.zone, None]
-        excess = record.p - record.attributes["p0"]
-        rho = (
-            record.attributes["rho0"] + excess / self.c0**2 if record.rho is None else record.rho
-        )
-        U = np.zeros(3) if record.U is None else record.U
-        mass = rho * (U * areas).sum(axis=-1) * (not record.attributes.get("solid"))
-        force = excess[..., None] * areas + mass[..., None] * (U - 2 * record.flow)
+        mass, force = terms or source_terms(record, zone_weights)
         ramp = scipy.special.erfc(np.linspace(3.5, -3.5, FADE)) / 2
         fade = np.concatenate([ramp, np.ones(len(mass) - 2 * FADE), ramp[::-1]])
         self.length = scipy.fft.next_fast_len(len(mass) + 64)

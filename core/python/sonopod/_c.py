@@ -1,5 +1,6 @@
 """The C library: its structures, its functions, and its errors as exceptions."""
 import ctypes
+import functools
 import os
 from ctypes import POINTER, Structure, c_char_p, c_double, c_float, c_int, c_uint, c_void_p
 from ctypes import c_int32 as int32
@@ -118,11 +119,16 @@ _library = ctypes.CDLL(
 )
 
 
-def call(name: str, *arguments: Any, returns: Any = None) -> Any:
-    """Calls sonopod_NAME. Numbers must be wrapped in their C type, unless that is int."""
+@functools.cache
+def _function(name: str, returns: Any) -> Any:
     function = _library[f"sonopod_{name}"]
     function.restype = returns
-    return function(*arguments)
+    return function
+
+
+def call(name: str, *arguments: Any, returns: Any = None) -> Any:
+    """Calls sonopod_NAME. Numbers must be wrapped in their C type, unless that is int."""
+    return _function(name, returns)(*arguments)
 
 
 def check(status: int) -> None:
@@ -133,7 +139,7 @@ def check(status: int) -> None:
 
 def run(name: str, *arguments: Any) -> None:
     """Calls a function that returns a status."""
-    check(call(name, *arguments, returns=c_int))
+    check(_function(name, c_int)(*arguments))
 
 
 def create(kind: Any, name: str, *arguments: Any) -> Any:
@@ -145,18 +151,23 @@ def create(kind: Any, name: str, *arguments: Any) -> Any:
 
 def array(name: str, values: ArrayLike, shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
     """Contiguous, and of a shape that the library may rely on; -1 stands for any length."""
-    result = np.require(np.atleast_1d(values), dtype, ["C", "W"])
-    if len(shape) != result.ndim or any(n not in (-1, m) for n, m in zip(shape, result.shape)):
+    result = np.ascontiguousarray(values, dtype)
+    if result.shape != shape and (
+        len(shape) != result.ndim or any(n not in (-1, m) for n, m in zip(shape, result.shape))
+    ):
         wanted = str(shape).replace("-1", "n")
         raise InputError(f"{name} has the shape {result.shape}, not {wanted}")
-    return result
+    return result if result.flags.writeable else result.copy()
+
+
+@functools.lru_cache
+def _array_type(dtype: Any, size: int) -> Any:
+    return np.ctypeslib.as_ctypes_type(dtype) * size
 
 
 def pointer(values: Array | None) -> Any:
     """Unlike NumPy's own pointers, this keeps the array alive from within a structure too."""
-    if values is None:
-        return None
-    return (np.ctypeslib.as_ctypes_type(values.dtype) * values.size).from_buffer(values.data)
+    return None if values is None else _array_type(values.dtype, values.size).from_buffer(values)
 
 
 def copy(values: Any, *shape: int) -> Array:

@@ -3,12 +3,16 @@ import os
 import weakref
 from ctypes import byref, c_double, c_void_p
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 from numpy.typing import ArrayLike
 
 from . import _c
 from .surface import Medium, Surface
+
+
+def _field(name: str, values: ArrayLike | None, *shape: int) -> Any:
+    return None if values is None else _c.pointer(_c.array(name, values, shape))
 
 
 class Recorder:
@@ -47,11 +51,9 @@ class Recorder:
         self, time: float, p: ArrayLike, U: ArrayLike | None = None, rho: ArrayLike | None = None
     ) -> None:
         """Absolute p [faces] in Pa, U [faces, 3] (optional on a wall) and rho [faces]."""
-        fields = [
-            None if values is None else _c.array(name, values, (self._faces, *tail))
-            for name, values, tail in [("p", p, ()), ("rho", rho, ()), ("U", U, (3,))]
-        ]
-        _c.run("recorder_push", self._handle, c_double(time), *map(_c.pointer, fields))
+        faces = self._faces
+        fields = _field("p", p, faces), _field("rho", rho, faces), _field("U", U, faces, 3)
+        _c.run("recorder_push", self._handle, c_double(time), *fields)
 
     def save(self) -> None:
         """Makes the model on disk whole up to the latest sample. Recording can go on."""
