@@ -120,7 +120,7 @@ static void measure_radiator(const char *name, double omega, int64_t observers)
     check(SONOPOD_OK);
     for (int64_t i = 0; i < 3 * (EMITTERS + observers); i++)
         xyz[i] = i < 3 * EMITTERS ? 0.34 * (drand48() - 0.5) : 3 + 7 * drand48();
-    radiation self = {.block = {EMITTERS, xyz, noise(4 * EMITTERS * SAMPLES), SAMPLES, 0}};
+    radiation self = {.block = {EMITTERS, xyz, noise(4 * EMITTERS * SAMPLES), .stride = SAMPLES}};
     check(radiator_create_moving(&(sonopod_medium){.c0 = 343},
                                  &(radiator_motion){.surface.omega = {0, 0, omega}}, (double[3]){0},
                                  0.3, 4e-5, observers, xyz + 3 * EMITTERS, &self.listeners));

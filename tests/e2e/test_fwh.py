@@ -65,14 +65,17 @@ def test_broadband_agrees_with_the_reference_for_any_weights(tmp_path, mach):
 
 
 @pytest.mark.parametrize("levels", [(1, 0.01), (0.01, 1)], ids=["drop", "jump"])
-def test_a_loud_wake_leaves_the_quiet_part_of_a_record_exact(tmp_path, levels):
-    """The record is longer than one block, and its level changes by 40 dB."""
+@pytest.mark.parametrize("speed", [0, 1e-7], ids=["fixed", "creeping"])
+def test_a_loud_wake_leaves_the_quiet_part_of_a_record_exact(tmp_path, levels, speed):
+    """The record is longer than one block, and its level changes by 40 dB. Observers that creep
+    hear the same, but through the code for moving ones."""
     record = records.broadband(samples=2000, spacing=0.05)
     change = scipy.special.expit((np.arange(2000) - 900) / 4)
     record = record.scaled(np.interp(change, (0, 1), levels))
     observers = record.observers(radii=(3, 30), each=1)
-    errors = against_record(record, observers, *fwh(stored(record, tmp_path), observers, tmp_path))
-    assert errors.quarter < 0.05
+    options = "--observer-velocity", f"{speed},0,0"
+    result = fwh(stored(record, tmp_path), observers, tmp_path, *options)
+    assert against_record(record, observers, *result).quarter < 0.05
 
 
 def test_zones_parts_and_threads_add_up(tmp_path):

@@ -184,7 +184,8 @@ static inline double *far_field(pool *memory, const scene *self, sonopod_source 
     const int64_t span = radiator_span(kernel), stride = samples + span;
     double *pressure = NEW(memory, EARS * stride, double);
     const emitter_block block = {exact ? FACES : model->emitters,
-                                 exact ? self->centres[0] : model->emitter_xyz, series, samples, 0};
+                                 exact ? self->centres[0] : model->emitter_xyz, series,
+                                 .stride = samples};
     assert_ok(radiator_add(kernel, &block, samples, pressure, stride));
     *valid = samples - span;
     assert_true(*valid > 100);

@@ -108,7 +108,7 @@ static void check_scene(scene s)
                 series[e][term][i] = (float)term_at(&s, e, term, START + i * STEP);
     for (int first = 0; first < SAMPLES; first += SAMPLES / 2) {
         const emitter_block block = {EMITTERS, s.xyz[0], series[0][0] + first, SAMPLES,
-                                     START + first * STEP};
+                                     .time = START + first * STEP};
         radiator_sum *sum = NULL;
         assert_ok(
             radiator_sum_create(made, SAMPLES / 2, 0, SAMPLES / 2 + radiator_span(made), 2, &sum));

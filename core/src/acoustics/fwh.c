@@ -116,8 +116,8 @@ static sonopod_status radiate_block(void *context, const term_block *block)
     self->block = block;
     TRY(add_flux(block, &self->flux));
     const int64_t grains = (block->block.count - 1) / GRAIN + 1, threads = thread_count();
-    const int64_t slice = block->differenced ? GRAIN : SLICE;
-    self->batches = (self->sound->observers - 1) / (block->differenced ? BATCH : MOVING_BATCH) + 1;
+    const int64_t slice = block->block.start ? SLICE : GRAIN;
+    self->batches = (self->sound->observers - 1) / (block->block.start ? MOVING_BATCH : BATCH) + 1;
     self->slices = min64(grains, ((block->block.count - 1) / (slice * threads) + 1) * threads);
     for (self->batch = 0; self->batch < self->batches; self->batch++)
         TRY(radiate_batch(self));
@@ -179,7 +179,7 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
     const sonopod_status status = visit_terms(source, settings, radiate_block, &self);
     report_progress("FW-H", 1);
     TRY(status);
-    if (terms_are_differenced(source->surface, settings))
+    if (is_fixed(source->surface, settings))
         TRY(parallel_for(sound->observers, sum_changes, sound));
     finish_flux(source, settings, &self.flux, sound);
     return settings->humidity > 0 ? absorb(source, settings, sound) : SONOPOD_OK;

@@ -1,16 +1,12 @@
 #include "acoustics/huge.h"
 #include "acoustics/term_store.h"
 
-VECTOR_KERNEL void round_terms(const double *terms, int64_t count, double weight, double before,
-                               int differenced, float *series)
+VECTOR_KERNEL void take_changes(const double *terms, int64_t count, double before, double weight,
+                                float *changes)
 {
-    series[0] = (float)(weight * terms[0] - before);
-    if (differenced)
-        for (int64_t i = 1; i < count; i++)
-            series[i] = (float)(weight * (terms[i] - terms[i - 1]));
-    else
-        for (int64_t i = 1; i < count; i++)
-            series[i] = (float)(weight * terms[i] - before);
+    changes[0] = (float)(weight * (terms[0] - before));
+    for (int64_t i = 1; i < count; i++)
+        changes[i] = (float)(weight * (terms[i] - terms[i - 1]));
 }
 
 static sonopod_status load_tile(void *context, int64_t tile, int thread)
@@ -21,17 +17,14 @@ static sonopod_status load_tile(void *context, int64_t tile, int thread)
                   emitters = source->emitter_offsets[tile + 1] - from;
     if (emitters == 0 || self->slot[from] < 0)
         return SONOPOD_OK;
-    const int extra = self->differenced;
     const double weight = self->weight[from], *terms = self->work[thread];
-    TRY(source->read_emitters(source, tile, self->first - extra, self->samples + extra,
+    TRY(source->read_emitters(source, tile, self->first - 1, self->samples + 1,
                               self->work[thread]));
     for (int64_t c = 4 * self->slot[from]; c < 4 * (self->slot[from] + emitters); c++) {
-        if (extra && self->first == 1)
+        if (self->first == 1)
             self->offset[c] = weight * terms[0];
-        round_terms(terms + extra, self->samples, weight,
-                    extra ? weight * terms[0] : self->offset[c], extra,
-                    self->series + c * self->stride);
-        terms += self->samples + extra;
+        take_changes(terms + 1, self->samples, terms[0], weight, self->series + c * self->stride);
+        terms += self->samples + 1;
     }
     return SONOPOD_OK;
 }

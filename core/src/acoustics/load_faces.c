@@ -18,7 +18,7 @@ typedef struct {
     double velocity[3], rotation[3][3];
 } frame;
 
-/* Samples [rows][faces] of the fields. With differences, row 0 is the sample before the slab. */
+/* Samples [rows][faces] of the fields. Row 0 is the sample before the slab. */
 typedef struct {
     int64_t first, rows; /* `first` is counted within the block */
     double *fields[SONOPOD_FIELDS];
@@ -27,9 +27,9 @@ typedef struct {
 
 typedef struct {
     double area[3][LANES], spin[3][LANES]; /* the areas are weighted */
-    double before[4][LANES];               /* what is taken off the next terms */
+    double before[4][LANES];               /* the latest row's terms */
     int64_t sound[LANES];                  /* rows before the first that is not finite */
-    float terms[ROWS][4][LANES];
+    float changes[ROWS][4][LANES];
 } face_group;
 
 typedef struct {
@@ -72,10 +72,8 @@ INLINE int open_group(const term_store *self, int64_t face, int64_t first, face_
         for (int k = 0; k < 3; k++)
             group->area[k][l] = self->weight[i] * surface->areas[3 * i + k],
             group->spin[k][l] = spin[k];
-        for (int k = 0; k < 4; k++) {
-            group->before[k][l] = slot < 0 || self->differenced ? 0 : self->offset[4 * slot + k];
+        for (int k = 0; k < 4; k++)
             __builtin_prefetch(self->series + (4 * max64(slot, 0) + k) * self->stride + first, 1);
-        }
         group->sound[l] = 0;
         wanted |= slot >= 0;
     }
@@ -83,7 +81,7 @@ INLINE int open_group(const term_store *self, int64_t face, int64_t first, face_
 }
 
 /* The last group reads past the row's end, into lanes that are dropped. */
-INLINE void add_row(const slab *from, int64_t row, int64_t at, int solid, int differenced,
+INLINE void add_row(const slab *from, int64_t row, int64_t at, int solid,
                     face_group *restrict group)
 {
     const frame now = from->frames[row];
@@ -101,30 +99,27 @@ INLINE void add_row(const slab *from, int64_t row, int64_t at, int solid, int di
         double size = 0;
         for (int k = 0; k < 4; k++) {
             terms[k][l] = found[k];
-            group->terms[row][k][l] = (float)(found[k] - group->before[k][l]);
+            group->changes[row][k][l] = (float)(found[k] - group->before[k][l]);
             size += fabs(found[k]);
         }
         group->sound[l] += (size < LARGEST_TERM) & (group->sound[l] == row);
     }
-    if (differenced)
-        memcpy(group->before, terms, sizeof terms);
+    memcpy(group->before, terms, sizeof terms);
 }
 
 INLINE sonopod_status store_group(const term_store *self, const slab *from, int64_t face,
                                   const face_group *group)
 {
     float turned[4][LANES][SLAB];
-    transpose((const float *)group->terms[self->differenced], 4 * LANES, SLAB, 4 * LANES,
-              (float *)turned, SLAB);
+    transpose((const float *)group->changes[1], 4 * LANES, SLAB, 4 * LANES, (float *)turned, SLAB);
     for (int64_t l = 0; l < min64(LANES, self->source->surface->faces - face); l++) {
         const int64_t slot = self->slot[face + l];
         if (slot >= 0 && group->sound[l] < from->rows)
-            return FAIL(SONOPOD_BAD_INPUT,
-                        "face %lld has a value that is not finite, or huge, at %.10g s",
-                        (long long)(face + l),
-                        self->source->start + (double)(self->first + from->first -
-                                                       self->differenced + group->sound[l]) *
-                                                  self->source->step);
+            return FAIL(
+                SONOPOD_BAD_INPUT, "face %lld has a value that is not finite, or huge, at %.10g s",
+                (long long)(face + l),
+                self->source->start +
+                    (double)(self->first + from->first - 1 + group->sound[l]) * self->source->step);
         for (int k = 0; slot >= 0 && k < 4; k++)
             memcpy(self->series + (4 * slot + k) * self->stride + from->first, turned[k][l],
                    sizeof turned[k][l]);
@@ -143,8 +138,7 @@ VECTOR_KERNEL static sonopod_status convert_slab(const term_store *self, slab *f
 {
     const sonopod_source *source = self->source;
     const sonopod_medium medium = source->medium;
-    const int64_t faces = source->surface->faces,
-                  first = self->first + from->first - self->differenced;
+    const int64_t faces = source->surface->faces, first = self->first + from->first - 1;
     const int solid = source->surface->solid;
     for (int64_t row = 0; row < from->rows; row++)
         from->frames[row] = frame_at(source, first + row);
@@ -158,10 +152,10 @@ VECTOR_KERNEL static sonopod_status convert_slab(const term_store *self, slab *f
             continue;
         for (int64_t row = 0; row < from->rows; row++) {
             if (solid)
-                add_row(from, row, row * faces + face, 1, self->differenced, &group);
+                add_row(from, row, row * faces + face, 1, &group);
             else
-                add_row(from, row, row * faces + face, 0, self->differenced, &group);
-            if (self->differenced && first + row == 0)
+                add_row(from, row, row * faces + face, 0, &group);
+            if (first + row == 0)
                 keep_first_sample(self, face, &group);
         }
         TRY(store_group(self, from, face, &group));
@@ -179,11 +173,11 @@ static sonopod_status read_next(loading *self, slab *into)
     index = self->next_slab++;
     into->first = SLAB * index;
     const int64_t count = min64(SLAB, store->samples - into->first);
-    into->rows = count > 0 ? count + store->differenced : 0;
+    into->rows = count > 0 ? count + 1 : 0;
     for (sonopod_field field = 0; into->rows && field < SONOPOD_FIELDS; field++)
         if (is_read(source, field))
-            TRY(source->read(source, field, store->first + into->first - store->differenced,
-                             into->rows, into->fields[field]));
+            TRY(source->read(source, field, store->first + into->first - 1, into->rows,
+                             into->fields[field]));
     return SONOPOD_OK;
 }
 

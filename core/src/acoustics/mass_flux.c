@@ -32,7 +32,7 @@ sonopod_status add_flux(const term_block *block, flux_sums *sums)
     if (!status)
         status = parallel_for((block->own_samples - 1) / STRETCH + 1, add_stretch, &job);
     for (int64_t i = 0; !status && i < block->own_samples; i++) {
-        sums->latest = job.total[i] + (block->differenced ? sums->latest : 0);
+        sums->latest += job.total[i];
         sums->sum += sums->latest;
         sums->squares += sums->latest * sums->latest;
     }

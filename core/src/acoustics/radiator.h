@@ -26,12 +26,19 @@ typedef struct {
     const float *series; /* [count][4][stride] */
     int64_t stride;
     double time; /* of the first sample; only moving emitters need it */
+    /* Optional, for moving emitters, [count][4]: the terms before the first sample. The series then
+     * hold each sample's change, which rounds less. */
+    const double *start;
 } emitter_block;
 
 static inline emitter_block emitter_slice(const emitter_block *all, int64_t first, int64_t count)
 {
-    return (emitter_block){count, all->xyz + 3 * first, all->series + 4 * first * all->stride,
-                           all->stride, all->time};
+    return (emitter_block){count,
+                           all->xyz + 3 * first,
+                           all->series + 4 * first * all->stride,
+                           all->stride,
+                           all->time,
+                           all->start ? all->start + 4 * first : NULL};
 }
 
 typedef struct radiator radiator;

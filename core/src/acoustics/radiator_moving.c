@@ -37,6 +37,7 @@ typedef struct {
 
 typedef struct {
     sample window[WINDOW]; /* the source samples that the runs need */
+    sample latest;         /* the last one taken in, if they come as changes */
     double arm[3][LANES];  /* from the motion's origin */
     run runs[RUNS];
     int members;
@@ -88,19 +89,26 @@ static pose pose_at(const workspace *work, double start, int64_t tick)
 }
 
 /* Moves the window from beginning at sample `held` to beginning at `first`. */
-INLINE void slide_window(unit *self, const float *series, int64_t stride, int64_t samples,
-                         int64_t held, int64_t first)
+INLINE void slide_window(unit *self, const emitter_block *emitters, int64_t samples, int64_t held,
+                         int64_t first)
 {
     const int64_t kept = max64(held + WINDOW - first, 0);
     memmove(self->window, self->window + WINDOW - kept, (size_t)kept * sizeof(sample));
     memset(self->window + kept, 0, (size_t)(WINDOW - kept) * sizeof(sample));
     const int64_t from = max64(first + kept, 0), to = min64(first + WINDOW, samples);
-    for (int c = 0; c < 4 * self->members; c++, series += stride) {
+    for (int c = 0; c < 4 * self->members; c++) {
+        const float *series = emitters->series + c * emitters->stride;
         __builtin_prefetch(series + to + 16);
         __builtin_prefetch(series + to + 32);
         for (int64_t i = from; i < to; i++)
             self->window[i - first].term[c % 4][c / 4] = series[i];
     }
+    for (int64_t i = from; emitters->start && i < to; i++)
+        for (int k = 0; k < 4; k++)
+#pragma omp simd
+            for (int l = 0; l < LANES; l++)
+                self->latest.term[k][l] = self->window[i - first].term[k][l] +=
+                    self->latest.term[k][l];
 }
 
 /* The ticks of a run, and how they are made from the samples. */
@@ -169,8 +177,8 @@ VECTOR_KERNEL static void fill_runs(workspace *work, const emitter_block *group,
         plan_run(work, group->time, first_tick + r * RUN, first, plans + r);
     for (int64_t e = 0; e < group->count; e += LANES) {
         unit *own = work->units + e / LANES;
-        slide_window(own, group->series + 4 * e * group->stride, group->stride, work->sum->samples,
-                     held, first);
+        const emitter_block members = emitter_slice(group, e, own->members);
+        slide_window(own, &members, work->sum->samples, held, first);
         for (int r = 0; r < RUNS; r++) {
             _Alignas(64) sample terms[RUN];
             for (int k = 0; k < 4; k++)
@@ -299,6 +307,9 @@ static void add_group(workspace *work, const emitter_block *group, double *total
     for (int64_t e = 0; e < units * LANES; e++) {
         unit *own = work->units + e / LANES;
         own->members = (int)min64(LANES, group->count - e / LANES * LANES);
+        for (int k = 0; k < 4; k++)
+            own->latest.term[k][e % LANES] =
+                group->start && e < group->count ? group->start[4 * e + k] : 0;
         for (int k = 0; k < 3; k++)
             own->arm[k][e % LANES] =
                 group->xyz[3 * min64(e, group->count - 1) + k] - self->motion.origin[k];

@@ -64,7 +64,7 @@ static sonopod_status map_faces(sonopod_source *fields, const sonopod_fwh_settin
         }
     }
     /* Summation by parts moves the running sum from each face's signal to the whole one. */
-    if (terms_are_differenced(fields->surface, settings))
+    if (is_fixed(fields->surface, settings))
         for (int64_t i = whole->samples - 2; i >= 0; i--)
             whole->pressure[i] += whole->pressure[i + 1];
     const int64_t faces = fields->surface->faces;

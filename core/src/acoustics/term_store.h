@@ -1,4 +1,7 @@
-/* A block of a source's FW-H terms in single precision, and how it is filled. */
+/* A block of a source's FW-H terms in single precision, and how it is filled.
+ *
+ * The series hold each term's change since the sample before, taken in double precision. The
+ * rounding of a loud, slow source, such as a wake, would otherwise drown the faint top bands. */
 #pragma once
 
 #include "base/base.h"
@@ -10,12 +13,9 @@ typedef struct {
     sonopod_source *source;
     const int64_t *slot;  /* [the source's emitters or faces]: the place in `series`, or -1 */
     const double *weight; /* likewise */
-    int64_t first, samples, stride;
-    float *series; /* [slots][4][stride]; up to SLAB samples behind the block may be written */
-    /* If set, the series get each term's change since the sample before, so `first` is 1 or more,
-     * and sample 0 goes to `offset`. Otherwise they get the term less `offset`. */
-    int differenced;
-    double *offset; /* [slots][4] */
+    int64_t first, samples, stride; /* `first` is 1 or more */
+    float *series;  /* [slots][4][stride]; up to SLAB samples behind the block may be written */
+    double *offset; /* [slots][4]: sample 0, which is set when `first` is 1 */
 
     pool memory; /* the loaders' workspace, kept from block to block */
     double **work;
@@ -25,12 +25,10 @@ typedef struct {
 sonopod_status load_faces(term_store *self);
 sonopod_status load_emitters(term_store *self);
 
-/* series [count] is weight times terms [count], less `before`, or if `differenced` less the sample
- * before, which is `before` for the first. */
-void round_terms(const double *terms, int64_t count, double weight, double before, int differenced,
-                 float *series);
+/* changes [count] of terms [count], which follow `before`, times the weight. */
+void take_changes(const double *terms, int64_t count, double before, double weight, float *changes);
 
-/* Undoes differences, but for a constant. */
+/* Undoes that, but for a constant. */
 static inline void running_sum(double *values, int64_t count)
 {
     for (int64_t i = 1; i < count; i++)

@@ -22,13 +22,16 @@ typedef struct {
     int64_t count, pad, blocks;
     int64_t *index;
     double *xyz;
+    /* [count][4], unless all is fixed: the terms before the block, and as they stand at its end,
+     * less any constant that is not to be heard. */
+    double *start, *latest;
 
     int64_t reach[2]; /* the extension under way, before the block and behind it */
     predictor fitted[2];
     float fade[LONGEST_PAD];
 } stream;
 
-int terms_are_differenced(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
+int is_fixed(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
 {
     return !sonopod_surface_moves(surface) && !observers_pass(surface, settings);
 }
@@ -38,7 +41,7 @@ static sonopod_status load_block(stream *self, int64_t block)
 {
     term_store *store = &self->store;
     const sonopod_source *source = store->source;
-    store->first = max64(block * source->samples / self->blocks, store->differenced);
+    store->first = max64(block * source->samples / self->blocks, 1);
     store->samples = (block + 1) * source->samples / self->blocks - store->first;
     return source->emitters ? load_emitters(store) : load_faces(store);
 }
@@ -47,7 +50,7 @@ static sample_view end_view(const term_store *store, int64_t end, int64_t first,
 {
     const int64_t samples = min64(FITTED, store->samples);
     float *values = store->series + 4 * first * store->stride + end * (store->samples - samples);
-    return (sample_view){values, samples, 4 * count, 1, store->stride, store->differenced};
+    return (sample_view){values, samples, 4 * count, 1, store->stride, .differenced = 1};
 }
 
 static sonopod_status fit_end(void *context, int64_t end, int thread)
@@ -58,35 +61,74 @@ static sonopod_status fit_end(void *context, int64_t end, int thread)
     return self->reach[end] ? predictor_fit(&known, self->fitted + end) : SONOPOD_OK;
 }
 
-VECTOR_KERNEL static sonopod_status extend_chunk(void *context, int64_t chunk, int thread)
+/* The predicted ends fade out, or the cut would ring in the radiator's low-pass filter. */
+static inline void fade_changes(const stream *self, float *changes)
+{
+    for (int64_t i = 0; i < self->reach[0]; i++)
+        changes[-1 - i] *= self->fade[i];
+    for (int64_t i = 0; i < self->reach[1]; i++)
+        changes[self->store.samples + i] *= self->fade[i];
+}
+
+/* Fades the terms that follow `term`, outward by `way`, 1 or -1, from the change at `next`. Returns
+ * the outermost, as the rounded changes give it. */
+static inline double fade_outward(const stream *self, double term, int64_t way, int64_t count,
+                                  float *next)
+{
+    double faded = term, reached = term;
+    for (int64_t i = 0; i < count; i++, next += way) {
+        const double before = faded;
+        term += (double)way * *next;
+        faded = self->fade[i] * term;
+        *next = (float)((double)way * (faded - before));
+        reached += (double)way * *next;
+    }
+    return reached;
+}
+
+/* With motion a constant radiates too, so the terms themselves must fade. */
+static inline void fade_terms(const stream *self, int64_t channel, float *changes)
+{
+    const int64_t samples = self->store.samples;
+    double *latest = self->latest + channel, sum = 0;
+    if (self->reach[0] && sonopod_surface_moves(self->store.source->surface))
+        *latest = self->store.offset[channel];
+    self->start[channel] = fade_outward(self, *latest, -1, self->reach[0], changes - 1);
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < samples; i++)
+        sum += changes[i];
+    *latest += sum;
+    fade_outward(self, *latest, 1, self->reach[1], changes + samples);
+}
+
+VECTOR_KERNEL static sonopod_status finish_chunk(void *context, int64_t chunk, int thread)
 {
     (void)thread;
     const stream *self = context;
-    for (int64_t end = 0; end < 2; end++) {
-        const int64_t reach = self->reach[end];
-        const sample_view known =
-            end_view(&self->store, end, CHUNK * chunk, min64(CHUNK, self->count - CHUNK * chunk));
-        predictor_extend(self->fitted + end, &known, end ? 0 : reach, end ? reach : 0);
-        /* Fade out, or the cut would ring in the radiator's low-pass filter. */
-        for (int64_t c = 0; c < known.channels; c++) {
-            float *values = known.values + c * known.channel_stride;
-            for (int64_t i = 0; i < reach; i++)
-                values[end ? known.samples + i : -1 - i] *= self->fade[i];
-        }
+    const int64_t first = CHUNK * chunk, count = min64(CHUNK, self->count - first);
+    const sample_view head = end_view(&self->store, 0, first, count),
+                      tail = end_view(&self->store, 1, first, count);
+    predictor_extend(self->fitted, &head, self->reach[0], 0);
+    predictor_extend(self->fitted + 1, &tail, 0, self->reach[1]);
+    for (int64_t c = 4 * first; c < 4 * (first + count); c++) {
+        float *changes = self->store.series + c * self->store.stride;
+        if (self->start)
+            fade_terms(self, c, changes);
+        else
+            fade_changes(self, changes);
     }
     return SONOPOD_OK;
 }
 
 /* A passing observer would hear any constant as a slow swell, so the mean itself must go. Hann
  * weights keep tones out of it. */
-static sonopod_status offset_by_mean(stream *self, pool *memory)
+static sonopod_status remove_mean(stream *self, pool *memory)
 {
     term_store *store = &self->store;
     const double samples = (double)store->source->samples;
     double *later = NEW(memory, store->stride, double),
            left = 1 - (1 - cos(M_PI / samples)) / samples;
     TRY(pool_status(memory));
-    store->differenced = 1;
     for (int64_t block = 0; block < self->blocks; block++) {
         TRY(load_block(self, block));
         /* A change counts by the weight of all samples from its own on. */
@@ -99,10 +141,9 @@ static sonopod_status offset_by_mean(stream *self, pool *memory)
 #pragma omp simd reduction(+ : sum)
             for (int64_t i = 0; i < store->samples; i++)
                 sum += later[i] * store->series[c * store->stride + i];
-            store->offset[c] += sum;
+            self->latest[c] -= sum;
         }
     }
-    store->differenced = 0;
     return SONOPOD_OK;
 }
 
@@ -145,6 +186,7 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     term_store *store = &self->store;
     const sonopod_source *source = store->source;
     const sonopod_surface *surface = source->surface;
+    const int fixed = is_fixed(surface, settings);
     TRY(choose_emitters(self, settings, memory));
     if (self->count == 0)
         return SONOPOD_OK;
@@ -154,7 +196,7 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     const int64_t block = (source->samples - 1) / self->blocks + 1;
 
     /* The Doppler factor shortens the fade, which must stay slow for the observer. */
-    const double squeeze = store->differenced ? 1 : 1 - surface_mach(surface, &source->medium);
+    const double squeeze = fixed ? 1 : 1 - surface_mach(surface, &source->medium);
     self->pad = SLAB * (int64_t)fmin(LONGEST_PAD / (double)SLAB,
                                      fmax(SHORTEST_PAD / (double)SLAB, ceil(2.4 / squeeze)));
     for (int i = 0; i < self->pad; i++)
@@ -162,11 +204,12 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     /* An odd number of cache lines spreads the series over the cache's sets. */
     store->stride = ((block + 2 * self->pad + SLAB - 1) / SLAB | 1) * SLAB;
     float *series = huge_alloc(memory, 4 * self->count * store->stride, sizeof(float));
+    self->start = fixed ? NULL : NEW(memory, 4 * self->count, double);
+    self->latest = fixed ? NULL : NEW(memory, 4 * self->count, double);
     TRY(pool_status(memory));
     store->series = series + self->pad;
     TRY(parallel_for(thread_count(), touch_chunk, self));
-    return store->differenced || sonopod_surface_moves(surface) ? SONOPOD_OK
-                                                                : offset_by_mean(self, memory);
+    return fixed || sonopod_surface_moves(surface) ? SONOPOD_OK : remove_mean(self, memory);
 }
 
 static sonopod_status visit_block(stream *self, int64_t block, term_visitor visit, void *context)
@@ -175,18 +218,16 @@ static sonopod_status visit_block(stream *self, int64_t block, term_visitor visi
     const int64_t before = self->reach[0] = block == 0 ? self->pad : 0,
                   after = self->reach[1] = block + 1 == self->blocks ? self->pad : 0;
     TRY(load_block(self, block));
-    if (before + after > 0) {
-        TRY(parallel_for(2, fit_end, self));
-        TRY(parallel_for((self->count - 1) / CHUNK + 1, extend_chunk, self));
-    }
+    TRY(parallel_for(2, fit_end, self));
+    TRY(parallel_for((self->count - 1) / CHUNK + 1, finish_chunk, self));
     const term_block loaded = {
         .block = {self->count, self->xyz, store->series - before, store->stride,
-                  store->source->start + (double)(store->first - before) * store->source->step},
+                  store->source->start + (double)(store->first - before) * store->source->step,
+                  self->start},
         .first = store->first - before,
         .samples = before + store->samples + after,
         .own_first = before,
         .own_samples = store->samples,
-        .differenced = store->differenced,
         .index = self->index,
         .offset = store->offset,
         .done = (double)block / (double)self->blocks,
@@ -197,8 +238,7 @@ static sonopod_status visit_block(stream *self, int64_t block, term_visitor visi
 sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *settings,
                            term_visitor visit, void *context)
 {
-    stream self = {
-        .store = {source, .differenced = terms_are_differenced(source->surface, settings)}};
+    stream self = {.store.source = source};
     sonopod_status status = open_stream(&self, settings, &self.store.memory);
     for (int64_t block = 0; !status && block < self.blocks; block++)
         status = visit_block(&self, block, visit, context);

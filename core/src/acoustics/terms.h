@@ -1,9 +1,8 @@
 /* A source's FW-H terms, block by block: its emitters if it has them, else its faces. The first
  * and the last block reach past the record's ends by prediction.
  *
- * Where nothing moves relative to the observers, the series hold each term's change since the
- * sample before, and the sound is the running sum of what they radiate. The rounding of a loud,
- * slow source, such as a wake, would otherwise drown the faint top bands. */
+ * The series hold the terms' changes. Where nothing moves relative to the observers, the sound is
+ * the running sum of what those radiate. Otherwise the block has a `start`. */
 #pragma once
 
 #include "acoustics/radiator.h"
@@ -14,8 +13,7 @@ typedef struct {
     emitter_block block;            /* weighted; emitters of zero weight are left out */
     int64_t first, samples;         /* of the block, counted from the source's first sample */
     int64_t own_first, own_samples; /* the part of the block that is not predicted */
-    int differenced;                /* the series hold the changes */
-    const double *offset;           /* [block.count][4], the constants that were taken off */
+    const double *offset;           /* [block.count][4], the terms at sample 0 */
     const int64_t *index;           /* [block.count] into the source's emitters or faces */
     double done;                    /* share of the record before this block */
     double share;                   /* and in it */
@@ -26,7 +24,8 @@ typedef sonopod_status (*term_visitor)(void *context, const term_block *block);
 sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *settings,
                            term_visitor visit, void *context);
 
-int terms_are_differenced(const sonopod_surface *surface, const sonopod_fwh_settings *settings);
+/* Whether nothing moves relative to the observers. */
+int is_fixed(const sonopod_surface *surface, const sonopod_fwh_settings *settings);
 
 /* A radiator for this block. */
 sonopod_status block_radiator(const sonopod_source *source, const sonopod_fwh_settings *settings,

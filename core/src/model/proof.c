@@ -14,7 +14,7 @@ typedef struct {
     run *owner;
     sonopod_source *source;
     radiator *listeners;
-    int differenced;    /* `got` is first made from the terms' changes, as in FW-H */
+    int fixed;          /* `got` then first holds the signals' changes */
     int64_t length;     /* samples of each signal */
     double *got, *want; /* [zones][PROOF_OBSERVERS][length]: pressure times distance */
 
@@ -61,15 +61,19 @@ static sonopod_status radiate_tile(void *context, int64_t index, int thread)
     sonopod_status status = pool_status(&scratch);
     if (!status)
         status = source->read_emitters(source, tile, self->first, count, terms);
-    for (int64_t c = 0; !status && c < channels; c++) {
-        const double *own = terms + c * count;
-        round_terms(own, count, 1, self->last[4 * from + c], self->differenced, series + c * count);
-        self->last[4 * from + c] = self->differenced ? own[count - 1] : 0;
-    }
-    const emitter_block block = {channels / 4, source->emitter_xyz + 3 * from, series, count,
-                                 source->start + (double)self->first * source->step};
+    double *last = self->last + 4 * from;
+    for (int64_t c = 0; !status && c < channels; c++)
+        take_changes(terms + c * count, count, last[c], 1, series + c * count);
+    const emitter_block block = {channels / 4,
+                                 source->emitter_xyz + 3 * from,
+                                 series,
+                                 count,
+                                 source->start + (double)self->first * source->step,
+                                 last};
     if (!status)
         status = radiator_sum_add(self->sum, &block, thread);
+    for (int64_t c = 0; !status && c < channels; c++)
+        last[c] = terms[(c + 1) * count - 1];
     pool_free(&scratch);
     return status;
 }
@@ -93,7 +97,7 @@ static sonopod_status add_zone(proof *self, int64_t zone, int64_t tiles)
         const int64_t shift =
             self->first + radiator_lag(self->listeners, o) - shape->proof_delays[o];
         double *signal = self->got + (zone * PROOF_OBSERVERS + o) * self->length;
-        for (int64_t j = self->differenced ? 0 : max64(0, -shift);
+        for (int64_t j = self->fixed ? 0 : max64(0, -shift);
              j < min64(stride, self->length - shift); j++)
             signal[max64(shift + j, 0)] += distance * pressure[o * stride + j];
     }
@@ -126,12 +130,12 @@ static sonopod_status radiate(proof *self)
     const sonopod_source *source = self->source;
     self->last = NEW(&self->memory, 4 * source->emitters, double);
     TRY(pool_status(&self->memory));
-    self->differenced = !sonopod_surface_moves(source->surface);
+    self->fixed = !sonopod_surface_moves(source->surface);
     for (int64_t first = 0; first < source->samples; first += BLOCK) {
         TRY(add_block(self, first, min64(BLOCK, source->samples - first)));
         report_progress("checking", (double)(first + self->count) / (double)source->samples);
     }
-    for (int64_t s = 0; self->differenced && s < source->surface->zones * PROOF_OBSERVERS; s++)
+    for (int64_t s = 0; self->fixed && s < source->surface->zones * PROOF_OBSERVERS; s++)
         running_sum(self->got + s * self->length, self->length);
     return SONOPOD_OK;
 }
