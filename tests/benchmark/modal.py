@@ -1,7 +1,7 @@
-"""POD to 200 modes plus DMD: sonopod from a model, against NumPy's method of snapshots.
+"""`pod`, `dmd`, `spod` and `reconstruct` from a model, against NumPy's method of snapshots.
 
-Usage: modal.py FOLDER [FACES SAMPLES]. Needs `sonopod` on the PATH and 1 GB in FOLDER.
-Both run on one thread, as processes of their own; times are CPU seconds.
+Usage: modal.py FOLDER [FACES SAMPLES]. Needs `sonopod` on the PATH and 2 GB in FOLDER.
+Each runs as a process of its own, output included.
 """
 import shutil
 import sys
@@ -9,9 +9,10 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from measuring import measure
+from measuring import measure, number, report
 
 MODES, STEP, C0 = 200, 1e-5, 343.0
+SIZES = [(2000, 1000), (20000, 6755)]
 
 
 def write_record(path, faces, samples, waves=3000):
@@ -47,21 +48,46 @@ def method_of_snapshots(path, result):
     np.savez(result, sigma=sigma, values=values, first_modes=(modes @ mixes)[:, :20])
 
 
-def main(folder, faces=20000, samples=6755):
-    record, model = folder / "record.h5", folder / "model"
-    folder.mkdir(parents=True, exist_ok=True)
-    shutil.rmtree(model, ignore_errors=True)
+def time_command(folder, *call):
+    """The best of a few runs on one thread and on two; a long one is not repeated."""
+    output = folder / ("out/fields.h5" if call[0] == "reconstruct" else "out")
+    costs = [], []
+    while len(costs[0]) < 5 and sum(cost.wall for cost in costs[0]) < 2:
+        for threads in 1, 2:
+            shutil.rmtree(folder / "out", ignore_errors=True)
+            options = folder / "model", "--threads", threads, "-o", output
+            costs[threads - 1].append(measure("sonopod", *call, *options))
+    return min(costs[0]), min(costs[1])
+
+
+def compare(folder, faces, samples):
+    record, size = folder / "record.h5", f"{faces:,} × {samples:,}"
+    shutil.rmtree(folder / "model", ignore_errors=True)
     measure(sys.executable, __file__, "--record", record, faces, samples)
-    measure("sonopod", "compress", record, "-o", model)
-    options = model, "--rank", MODES, "--modes", 20, "--threads", 1, "-o", folder
-    runs = {name: measure("sonopod", name, *options)[1:] for name in ("pod", "dmd")}
-    runs["both"] = runs["pod"][0] + runs["dmd"][0], max(runs["pod"][1], runs["dmd"][1])
-    runs["NumPy"] = measure(sys.executable, __file__, "--numpy", record, folder / "numpy.npz")[1:]
-    for name, (seconds, megabytes) in runs.items():
-        print(f"{name:6} {seconds:6.1f} s {megabytes:6.0f} MB")
-    print("shares {:8.3f} {:9.3f}".format(*np.divide(runs["both"], runs["NumPy"])))
-    ours = np.loadtxt(folder / "singular_values.csv", delimiter=",", skiprows=1, usecols=1)
-    print(f"sigma differs by {abs(ours / np.load(folder / 'numpy.npz')['sigma'] - 1).max():.1e}")
+    measure("sonopod", "compress", record, "-o", folder / "model")
+    calls = [("reconstruct",), ("spod", "--frequencies", "200,400")]
+    calls += [
+        (name, "--rank", rank, "--modes", 20) for rank in (20, MODES) for name in ("dmd", "pod")
+    ]
+    costs = [time_command(folder, *call) for call in calls]
+    for call, (one, two) in zip(calls, costs):
+        name = f"`{' '.join(map(str, call[:3]))}`"
+        yield size, name, number(one.cpu), number(one.memory), number(one.wall / two.wall)
+    peer = measure(sys.executable, __file__, "--numpy", record, folder / "numpy.npz")
+    yield size, f"NumPy: POD and DMD of rank {MODES}", number(peer.cpu), number(peer.memory), ""
+    dmd, pod = (one for one, _ in costs[-2:])
+    shares = (dmd.cpu + pod.cpu) / peer.cpu, max(dmd.memory, pod.memory) / peer.memory
+    yield size, "The two commands' share of that", *(f"{share:.1%}" for share in shares), ""
+    ours = np.loadtxt(folder / "out/singular_values.csv", delimiter=",", skiprows=1, usecols=1)
+    error = abs(ours / np.load(folder / "numpy.npz")["sigma"] - 1).max()
+    print(f"{size}: the singular values differ by at most {error:.2%}", flush=True)
+
+
+def main(folder, *size):
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [row for each in ([size] if size else SIZES) for row in compare(folder, *each)]
+    header = "Faces × samples", "Work", "CPU s", "Peak MB", "Two threads over one"
+    report(folder, "modal", header, rows)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import scipy.signal
+import scipy.sparse.linalg
 from support.command import read_table, sonopod
 from support.modal import datasets, singular_values, wave_pressure, wave_record, weighted
 from support.records import acoustic_record, broadband, cylinder, sphere
@@ -107,7 +108,7 @@ def test_constant_tiny_and_huge_fields(tmp_path, scale):
 
 
 @pytest.mark.parametrize("scale", [0, 1e-20, 1e25, np.nan])
-def test_the_same_on_a_surface_large_enough_for_a_sketch(tmp_path, scale):
+def test_the_same_by_iteration(tmp_path, scale):
     surface, time = sphere(rings=30), 1e-4 * np.arange(900)
     p = wave_pressure(surface["centres"], time)
     record = replace(acoustic_record(time, surface, p, np.zeros(3)), U=None, rho=None)
@@ -117,6 +118,49 @@ def test_the_same_on_a_surface_large_enough_for_a_sketch(tmp_path, scale):
     else:
         want = scale * singular_values(record, p)[: 6 if scale else 0]
         np.testing.assert_allclose(pod(path, tmp_path, "--rank", 6)["sigma"], want, rtol=1e-5)
+
+
+@pytest.fixture(scope="module")
+def large():
+    """Too many values to be held: many waves in a narrow wake, over weak noise. With the record
+    come its leading singular values and their coefficients [20, time]."""
+    rng, surface, time = np.random.default_rng(0), sphere(rings=36), 1e-4 * np.arange(3300)
+    wake = surface["centres"][:, 2] < 0.9 * surface["centres"][:, 2].min()
+    p = 0.01 * rng.normal(size=(len(time), len(wake)))
+    phases = 2 * np.pi * np.outer(time, rng.uniform(20, 400, 40))
+    waves = np.c_[np.cos(phases), np.sin(phases)] / np.tile(np.arange(1, 41), 2) ** 0.5
+    p[:, wake] += waves @ rng.normal(size=(80, wake.sum()))
+    record = replace(acoustic_record(time, surface, p, np.zeros(3)), U=None, rho=None)
+    assert p.size > 2**23
+    left, sigma, _ = scipy.sparse.linalg.svds(weighted(record, p), 20, random_state=0)
+    return replace(record, p=p), np.sort(sigma)[::-1], left.T
+
+
+@pytest.mark.parametrize("scale", [0, 1e-20, 1e25, np.nan])
+def test_the_same_on_a_surface_large_enough_for_a_sketch(large, tmp_path, scale):
+    record, sigma, _ = large
+    path = replace(record, p=scale * record.p).save(tmp_path / "r.h5")
+    if np.isnan(scale):
+        assert "not finite" in sonopod("pod", path, "--rank", 6, "-o", tmp_path, status=1).stderr
+    else:
+        want = scale * sigma[: 6 if scale else 0]
+        np.testing.assert_allclose(pod(path, tmp_path, "--rank", 6)["sigma"], want, rtol=5e-4)
+
+
+def test_dmd_and_spod_of_a_record_too_large_to_hold(large, tmp_path):
+    record, _, series = large
+    path = record.save(tmp_path / "r.h5")
+    sonopod("dmd", path, "--rank", 20, "--delays", 1, "-o", tmp_path)
+    earlier = np.c_[series[:, :-1].T, np.ones(len(record.time) - 1)]
+    values = np.linalg.eigvals(np.linalg.lstsq(earlier, series[:, 1:].T, None)[0][:-1])
+    want = np.sort(np.angle(values[values.imag >= 0])) / (2 * np.pi * record.step)
+    got = np.sort(read_table(tmp_path / "eigenvalues.csv")["frequency"])[1:]
+    np.testing.assert_allclose(got, want, atol=0.1 / np.ptp(record.time))
+
+    sonopod("spod", path, "--frequencies", 200, "--resolution", 50, "-o", tmp_path)
+    psd = scipy.signal.welch(weighted(record, record.p), 1e4, nperseg=200, detrend=False, axis=0)[1]
+    got = read_table(tmp_path / "eigenvalues.csv")["eigenvalue"]
+    np.testing.assert_allclose(got.sum(), psd[4].sum(), rtol=1e-5)
 
 
 def test_spod_agrees_with_numpy(hard, tmp_path):

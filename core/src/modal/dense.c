@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PANEL = 256, SLICE = 2048 };
+enum { PANEL = 256, SLICE = 512 };
 
 sonopod_status lapack_status(int info, const char *routine)
 {
@@ -58,23 +58,50 @@ void gram_add(const double *A, int64_t size, int64_t length, int transposed, dou
     parallel_for((size + job.panel - 1) / job.panel, add_panel, &job);
 }
 
+typedef struct {
+    const float *rows;
+    int64_t count, length, shares;
+    double *slices, *grams; /* [shares][count][SLICE], [shares][count][count] */
+} row_gram_job;
+
+static sonopod_status add_share(void *context, int64_t share, int thread)
+{
+    (void)thread;
+    const row_gram_job *job = context;
+    const int64_t count = job->count, end = job->length * (share + 1) / job->shares;
+    double *slice = job->slices + share * count * SLICE;
+    for (int64_t first = job->length * share / job->shares; first < end; first += SLICE) {
+        const int64_t width = min64(SLICE, end - first);
+        for (int64_t i = 0; i < count; i++)
+            to_double(job->rows + i * job->length + first, width, slice + i * width);
+        gram_add(slice, count, width, 0, job->grams + share * count * count);
+    }
+    return SONOPOD_OK;
+}
+
+/* Threads share the columns of a few rows; gram_add shares out many. */
 sonopod_status row_gram(const float *rows, int64_t count, int64_t length, double *gram)
 {
     pool memory = {0};
-    double *slice = NEW(&memory, count * min64(SLICE, length), double);
-    TRY(pool_status(&memory));
+    const int64_t shares =
+        count > 2 * PANEL || length < 2 * SLICE ? 1 : min64(thread_count(), length / SLICE);
+    row_gram_job job = {rows,
+                        count,
+                        length,
+                        shares,
+                        NEW(&memory, shares * count * SLICE, double),
+                        shares > 1 ? NEW(&memory, shares * count * count, double) : gram};
+    const sonopod_status status = pool_status(&memory);
     memset(gram, 0, (size_t)(count * count) * sizeof(double));
-    for (int64_t first = 0; first < length; first += SLICE) {
-        const int64_t width = min64(SLICE, length - first);
-        for (int64_t i = 0; i < count; i++)
-            to_double(rows + i * length + first, width, slice + i * width);
-        gram_add(slice, count, width, 0, gram);
-    }
+    if (!status)
+        parallel_for(shares, add_share, &job);
+    for (int64_t share = 0; !status && shares > 1 && share < shares; share++)
+        cblas_daxpy((int)(count * count), 1, job.grams + share * count * count, 1, gram, 1);
     for (int64_t i = 0; i < count; i++)
         for (int64_t j = 0; j < i; j++)
             gram[j * count + i] = gram[i * count + j];
     pool_free(&memory);
-    return SONOPOD_OK;
+    return status;
 }
 
 typedef struct {

@@ -10,16 +10,16 @@ static const double MOST_VALUES = 2e8; /* faces times samples: some seconds of w
 /* One SVD serves both tables. */
 static sonopod_status tabulate(snapshots *X, const char *model_folder, pool *memory)
 {
-    const sonopod_dmd_settings settings = {.truncation = {SONOPOD_RANK_FIXED, TABLE_VALUES}};
+    const sonopod_dmd_settings settings = {.truncation = {SONOPOD_RANK_FIXED, LEADING_VALUES}};
     const char *folder = pool_format(memory, "%s/tables/%s", model_folder,
                                      sonopod_variable_name(X->reader.variable));
     snapshot_svd svd;
     sonopod_dmd dmd;
     float *shapes = NULL;
     TRY(pool_status(memory));
-    TRY(snapshots_svd(X, dmd_inputs(settings.truncation), SVD_TABLE, memory, &svd));
+    TRY(snapshots_svd(X, dmd_inputs(settings.truncation), SVD_ROUGH, memory, &svd));
     if (sharing_leads(X->team))
-        TRY(sonopod_write_singular_values(&(sonopod_pod){.spectrum = svd.spectrum}, TABLE_VALUES,
+        TRY(sonopod_write_singular_values(&(sonopod_pod){.spectrum = svd.spectrum}, LEADING_VALUES,
                                           folder));
     TRY(dmd_from_svd(X, &svd, settings, memory, memory, &dmd, &shapes));
     return sharing_leads(X->team) ? sonopod_write_eigenvalues(&dmd, folder) : SONOPOD_OK;

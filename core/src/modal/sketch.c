@@ -12,12 +12,13 @@ enum {
     CORRELATED = 1536,
     ROWS_PER_VECTOR = 8,
     LEAST_GAIN = 3,
+    ROWS_PER_KEPT = 12,
+    CHEAP_VALUES = 1 << 23,
     MOST_VALUES = 1 << 26
 };
 
 /* Rows of X, all of one part, and where their coefficients go. */
 typedef struct {
-    int part;
     int64_t first_row, rows, first_kept, kept;
 } patch;
 
@@ -40,7 +41,7 @@ static void lay_out_patches(const snapshots *X, int64_t wanted, sketching *job)
             for (int64_t piece = 0; piece < pieces; piece++) {
                 const int64_t rows = (size + piece) / pieces,
                               kept = rows * wanted / X->all_rows + 1;
-                job->patches[job->count++] = (patch){part, row, rows, job->kept, kept};
+                job->patches[job->count++] = (patch){row, rows, job->kept, kept};
                 job->kept += kept;
                 row += rows;
             }
@@ -99,10 +100,12 @@ static sonopod_status sketch_block(void *context, const block *rows)
 
 sonopod_status sketch_create(snapshots *X, int64_t width, pool *memory, sketch *made)
 {
-    const int64_t wanted = ROWS_PER_VECTOR * width;
+    /* A generous sketch saves a pass over X. */
+    const int64_t wanted = max64(ROWS_PER_VECTOR * width,
+                                 min64(X->all_rows / ROWS_PER_KEPT, CHEAP_VALUES / X->samples));
     const int64_t most = X->all_rows / PATCH_ROWS + X->reader.source->tiles * X->reader.parts;
     *made = (sketch){0};
-    if (X->held || X->samples > X->chunk || LEAST_GAIN * wanted > X->all_rows ||
+    if (!snapshots_visitable(X) || LEAST_GAIN * wanted > X->all_rows ||
         (wanted + most) * X->samples / team_size(X->team->ranks) > MOST_VALUES)
         return snapshots_survey(X, NULL, NULL);
     sketching job = {.patches = NEW(memory, most, patch)};
@@ -112,7 +115,7 @@ sonopod_status sketch_create(snapshots *X, int64_t width, pool *memory, sketch *
     TRY(pool_status(memory));
     TRY(snapshots_survey(X, sketch_block, &job));
     for (const patch *one = job.patches; one < job.patches + job.count; one++)
-        cblas_sscal((int)(one->kept * X->samples), (float)X->scale[one->part],
+        cblas_sscal((int)(one->kept * X->samples), (float)snapshots_scale(X, one->first_row),
                     job.values + one->first_kept * X->samples, 1);
     *made = (sketch){job.kept, X->samples, job.values};
     return SONOPOD_OK;

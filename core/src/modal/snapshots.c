@@ -6,7 +6,7 @@
 
 #include "surface/surface.h"
 
-enum { GROUP_ROWS = 512, MOST_HELD_VALUES = 1 << 24 };
+enum { GROUP_ROWS = 512, MOST_HELD_VALUES = 1 << 23 };
 
 static int64_t first_row_of(const snapshots *X, int64_t tile)
 {
@@ -20,6 +20,11 @@ static int part_of(const snapshots *X, int64_t row)
     while (X->place[row] % X->reader.components >= X->reader.offset[part + 1])
         part++;
     return part;
+}
+
+double snapshots_scale(const snapshots *X, int64_t row)
+{
+    return X->scale[part_of(X, row)];
 }
 
 static void lay_out_rows(snapshots *X)
@@ -185,7 +190,7 @@ static sonopod_status normalise(snapshots *X, double *energy)
                     X->energy, 1);
     }
     for (int64_t row = 0; row < X->rows; row++)
-        X->weight[row] *= scale[part_of(X, row)];
+        X->weight[row] *= snapshots_scale(X, row);
     X->norm = X->reader.parts == 1 ? sqrt(total[0]) : sqrt(lively * X->area * (double)X->samples);
     return SONOPOD_OK;
 }

@@ -47,6 +47,15 @@ void snapshots_close(snapshots *X);
 typedef sonopod_status (*block_visitor)(void *context, const block *unscaled);
 sonopod_status snapshots_survey(snapshots *X, block_visitor visit, void *context);
 
+/* Whether a visitor can see the groups, and thereby save decoding them again. */
+static inline int snapshots_visitable(const snapshots *X)
+{
+    return !X->held && X->samples <= X->chunk;
+}
+
+/* What turns a row that a visitor saw into that of X. */
+double snapshots_scale(const snapshots *X, int64_t row);
+
 /* Up to X->chunk samples, valid until that thread's next call. Asking again costs nothing. */
 sonopod_status snapshots_block(snapshots *X, int thread, int64_t group, int64_t first,
                                int64_t count, const block **found);

@@ -46,27 +46,49 @@ static void make_kernel(const sonopod_spod *plan, double step, float *kernel)
     }
 }
 
-static sonopod_status transform_group(void *context, int64_t group, int thread)
+static sonopod_status transform_part(void *context, const block *part)
 {
     const transform *job = context;
-    snapshots *X = job->X;
-    const int64_t length = job->plan->block_length, blocks = job->plan->blocks;
+    const int64_t length = job->plan->block_length, blocks = job->plan->blocks, rows = job->X->rows;
+    for (int64_t b = 0; b < blocks; b++) {
+        const int64_t begin = b * hop_of(job->plan), from = max64(begin, part->first);
+        const int64_t shared = min64(begin + length, part->first + part->count) - from;
+        if (shared > 0)
+            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)(2 * job->plan->frequencies),
+                        (int)part->rows, (int)shared, 1, job->kernel + from - begin, (int)length,
+                        part->values + from - part->first, (int)part->count, 1,
+                        job->coefficients + b * rows + part->first_row, (int)(blocks * rows));
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status transform_group(void *context, int64_t group, int thread)
+{
+    snapshots *X = ((const transform *)context)->X;
     for (int64_t first = 0; first < X->samples; first += X->chunk) {
-        const int64_t count = min64(X->chunk, X->samples - first);
         const block *part = NULL;
-        TRY(snapshots_block(X, thread, group, first, count, &part));
-        for (int64_t b = 0; b < blocks; b++) {
-            const int64_t begin = b * hop_of(job->plan), from = max64(begin, first);
-            const int64_t shared = min64(begin + length, first + count) - from;
-            if (shared > 0)
-                cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans,
-                            (int)(2 * job->plan->frequencies), (int)part->rows, (int)shared, 1,
-                            job->kernel + from - begin, (int)length, part->values + from - first,
-                            (int)count, 1, job->coefficients + b * X->rows + part->first_row,
-                            (int)(blocks * X->rows));
-        }
+        TRY(snapshots_block(X, thread, group, first, min64(X->chunk, X->samples - first), &part));
+        TRY(transform_part(context, part));
     }
     report_progress("spectra", (double)(group + 1) / (double)X->groups);
+    return SONOPOD_OK;
+}
+
+static sonopod_status transform_all(transform *job, pool *scratch)
+{
+    snapshots *X = job->X;
+    if (!snapshots_visitable(X)) {
+        TRY(snapshots_survey(X, NULL, NULL));
+        return parallel_for(X->groups, transform_group, job);
+    }
+    double *scales = NEW(scratch, X->rows, double);
+    TRY(pool_status(scratch));
+    TRY(snapshots_survey(X, transform_part, job));
+    for (int64_t row = 0; row < X->rows; row++)
+        scales[row] = snapshots_scale(X, row);
+    for (int64_t i = 0; i < 2 * job->plan->frequencies * job->plan->blocks; i++)
+        for (int64_t row = 0; row < X->rows; row++)
+            job->coefficients[i * X->rows + row] *= (float)scales[row];
     return SONOPOD_OK;
 }
 
@@ -157,9 +179,8 @@ static sonopod_status decompose(snapshots *X, const void *request, pool *kept, p
     plan->components = X->reader.components;
     plan->eigenvalues = eigenvalues;
     plan->shapes = shapes;
-    TRY(snapshots_survey(X, NULL, NULL));
     make_kernel(plan, step, job.kernel);
-    TRY(parallel_for(X->groups, transform_group, &job));
+    TRY(transform_all(&job, scratch));
     for (int64_t f = 0; f < plan->frequencies; f++) {
         pool brief = {0};
         const sonopod_status status = solve_frequency(plan, X->rows, job.coefficients + f * all,

@@ -136,7 +136,7 @@ sonopod_status subspace_iterate(snapshots *X, int64_t width, int64_t wanted, poo
     if (!status && small.values)
         status = take_passes(&self, &small, wanted, SKETCH_PASSES);
     pool_free(&brief);
-    if (!status && (wanted || !small.values))
+    if (!status)
         status = take_passes(&self, NULL, wanted, MOST_PASSES);
     pool_free(&scratch);
     return status;

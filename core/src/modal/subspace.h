@@ -11,7 +11,6 @@ typedef struct {
     double *mix;     /* [width][width] */
 } subspace;
 
-/* Goes on until the first `wanted` values have converged. With none wanted it stops early, and
- * `series` alone is of use. The arrays live in `memory`. */
+/* Goes on until the first `wanted` values have converged. The arrays live in `memory`. */
 sonopod_status subspace_iterate(snapshots *X, int64_t width, int64_t wanted, pool *memory,
                                 subspace *space);

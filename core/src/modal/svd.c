@@ -90,7 +90,7 @@ static sonopod_status svd_by_gram(snapshots *X, sonopod_truncation truncation, s
     const double *sigma = svd->spectrum.sigma;
     for (int64_t i = 0; i < rank; i++)
         to_float(vectors + i * size, size, X->norm / sigma[i], svd->series + i * size);
-    if (effort >= SVD_CONVERGED)
+    if (effort != SVD_ROUGH)
         TRY(snapshots_multiply(X, "modes", rank, svd->series, svd->shapes, NULL));
     for (int64_t i = 0; i < rank; i++)
         to_float(vectors + i * size, size, sigma[i] / X->norm, svd->series + i * size);
@@ -99,7 +99,7 @@ static sonopod_status svd_by_gram(snapshots *X, sonopod_truncation truncation, s
 
 static int64_t width_for(int64_t wanted, svd_effort effort)
 {
-    return wanted + 16 + (effort < SVD_CONVERGED ? 0 : wanted / 3);
+    return wanted + 16 + (effort == SVD_ROUGH ? 0 : wanted / 3);
 }
 
 /* Leaves the rank at -1 if `wanted` values do not decide it. */
@@ -108,14 +108,14 @@ static sonopod_status svd_by_iteration(snapshots *X, sonopod_truncation truncati
                                        snapshot_svd *svd)
 {
     subspace space;
-    const int64_t exact = effort == SVD_ROUGH ? 0 : effort == SVD_TABLE ? TABLE_VALUES : wanted;
+    const int64_t exact = effort == SVD_ROUGH ? min64(wanted, LEADING_VALUES) : wanted;
     TRY(subspace_iterate(X, width_for(wanted, effort), exact, memory, &space));
     *svd =
         (snapshot_svd){spectrum_of(X, space.squares, wanted), {-1, 0}, space.shapes, space.series};
     if (truncation_rank(&svd->spectrum, truncation) < 0)
         return SONOPOD_OK;
     TRY(sonopod_choose_rank(&svd->spectrum, truncation, &svd->chosen));
-    return mix_rows(space.mix, effort < SVD_CONVERGED ? 0 : svd->chosen.rank, space.shapes,
+    return mix_rows(space.mix, effort == SVD_ROUGH ? 0 : svd->chosen.rank, space.shapes,
                     space.width, X->rows);
 }
 
@@ -127,7 +127,7 @@ static int gram_is_cheaper(const snapshots *X, int64_t wanted, svd_effort effort
     const double longer = (double)max64(X->all_rows, X->samples),
                  width = (double)width_for(wanted, effort);
     const double decoding = X->held ? 0 : 400;
-    const double passes = effort == SVD_ROUGH ? 2 : X->held ? 4 : 3;
+    const double passes = X->held ? 4 : effort == SVD_ROUGH ? 2 : 3;
     if (ranks > 1 && X->samples > X->all_rows)
         return 0;
     return width >= size ||

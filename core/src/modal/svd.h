@@ -10,11 +10,12 @@ typedef struct {
     float *series; /* [rank][samples], the shapes times X */
 } snapshot_svd;
 
-enum { TABLE_VALUES = 20 };
+enum { LEADING_VALUES = 20 };
 
 typedef enum {
-    SVD_ROUGH,     /* a subspace that holds nearly the leading modes' energy, and `series` alone */
-    SVD_TABLE,     /* the same, with the first TABLE_VALUES values converged; ranks can share it */
+    /* The first LEADING_VALUES values, a subspace that holds nearly the other modes' energy, and
+     * `series` alone. Ranks can share only this. */
+    SVD_ROUGH,
     SVD_CONVERGED, /* the leading values and vectors */
     SVD_WHOLE      /* these and every value */
 } svd_effort;
