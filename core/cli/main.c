@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "process.h"
 
 #define COMMAND(name) extern const command name##_command;
 #include "command_list.h"
@@ -14,19 +15,6 @@
 static const command *const commands[] = {
 #include "command_list.h"
     NULL};
-
-/* OpenBLAS's own; the second is only in its builds with a pool of threads. */
-void openblas_set_num_threads(int count) __attribute__((weak));
-int blas_thread_shutdown_(void) __attribute__((weak));
-
-/* The library never uses that pool, whose idle threads would spin on our cores for 0.1 s. */
-static void stop_blas_threads(void)
-{
-    if (openblas_set_num_threads && blas_thread_shutdown_) {
-        openblas_set_num_threads(1);
-        blas_thread_shutdown_();
-    }
-}
 
 static void print_usage(FILE *out)
 {
@@ -46,7 +34,7 @@ static int run(const command *chosen, int argc, char **argv)
     snprintf(name, sizeof name, "sonopod %s", chosen->name);
     program_invocation_name = argv[0] = name;
     argp_err_exit_status = EXIT_WRONG_CALL;
-    stop_blas_threads();
+    keep_freed_memory();
     sonopod_set_threads(0);
     sonopod_set_progress(show_progress);
     const int status = chosen->run(argc, argv);

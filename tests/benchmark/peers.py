@@ -11,16 +11,19 @@ from support.promise import compare
 from support.reference import Reference, source_terms
 
 
-def fluctuations(record, arrays):
-    """Arrays [sample, face] without their means, and with neighbouring faces side by side."""
-    order = scipy.spatial.KDTree(record.centres, leafsize=4).indices
-    return [np.ascontiguousarray((x - x.mean(axis=0))[:, order], "f4") for x in arrays], order
+def by_neighbours(record):
+    return scipy.spatial.KDTree(record.centres, leafsize=4).indices
 
 
-def field_groups(record):
+def fluctuations(arrays, order):
+    """Arrays [sample, face] without their means, and with the faces in this order."""
+    return [np.ascontiguousarray((x - x.mean(axis=0))[:, order], "f4") for x in arrays]
+
+
+def field_groups(record, order=slice(None)):
     fields = [[record.p], list(np.moveaxis(record.U, 2, 0))]
     fields += [] if record.rho is None else [[record.rho]]
-    return [fluctuations(record, group)[0] for group in fields]
+    return [fluctuations(group, order) for group in fields]
 
 
 def through_zfp(arrays, tolerance):
@@ -40,20 +43,22 @@ def fewest_halvings(is_enough, most=31):
     return low
 
 
+def zfp_field(group):
+    """Bytes and CPU seconds at the loosest tolerance that keeps a field's components to 1%."""
+    rms = np.sqrt(sum(x.var() for x in group))
+
+    @functools.cache
+    def attempt(halvings):
+        *cost, decoded = through_zfp(group, rms / 2**halvings)
+        return cost, np.sqrt(sum(np.mean((y - x) ** 2) for x, y in zip(group, decoded)))
+
+    return attempt(fewest_halvings(lambda n: attempt(n)[1] <= 0.01 * rms, 7))[0]
+
+
 def zfp_fields(record):
-    """Bytes and CPU seconds at the loosest tolerance that keeps each field to 1%."""
-    size = seconds = 0
-    for group in field_groups(record):
-        rms = np.sqrt(sum(x.var() for x in group))
-
-        @functools.cache
-        def attempt(halvings):
-            *cost, decoded = through_zfp(group, rms / 2**halvings)
-            return cost, np.sqrt(sum(np.mean((y - x) ** 2) for x, y in zip(group, decoded)))
-
-        cost, _ = attempt(fewest_halvings(lambda n: attempt(n)[1] <= 0.01 * rms, 7))
-        size, seconds = size + cost[0], seconds + cost[1]
-    return size, seconds
+    """The same for all fields, each in the better of two orders of the faces."""
+    orders = zip(field_groups(record), field_groups(record, by_neighbours(record)))
+    return np.sum([min(map(zfp_field, both)) for both in orders], axis=0)
 
 
 def zfp_sources(record, bands):
@@ -61,7 +66,8 @@ def zfp_sources(record, bands):
     the third octaves of six observers within 0.1 dB. NaN if no tolerance does."""
     mass, force = source_terms(record)
     c0, observers = record.attributes["c0"], record.observers(each=2)
-    terms, order = fluctuations(record, [c0 * mass, *np.moveaxis(force, 2, 0)])
+    order = by_neighbours(record)
+    terms = fluctuations([c0 * mass, *np.moveaxis(force, 2, 0)], order)
     back, largest = np.argsort(order), max(np.abs(x).max() for x in terms)
 
     def heard(mass, force):
