@@ -41,8 +41,10 @@ static void measure(const char *name, void (*work)(void *), void *context, doubl
     for (int spell = 0; spell < 10; spell++) {
         const clock_t start = clock();
         double calls = 0, seconds = 0;
-        for (; seconds < 0.04; seconds = (double)(clock() - start) / CLOCKS_PER_SEC)
+        while (seconds < 0.04) {
             work(context), calls++;
+            seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+        }
         best = fmax(best, calls / seconds);
     }
     printf("%s %g %g %g\n", name, best, operations, size);

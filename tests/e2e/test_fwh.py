@@ -122,6 +122,14 @@ def test_a_porous_surface_may_spin_and_drift_around_the_source(tmp_path, mach):
     assert worst_error(source, OBSERVERS[:3], *result) < LIMITS["record"]
 
 
+def test_a_spinning_surface_carries_its_terms_from_block_to_block(tmp_path):
+    motion = dict(origin=(0.01, 0, 0), omega=(60.0, -90, 200), velocity=(0, 0, 0))
+    source = Multipole(mach=(0.2, 0, 0))
+    record = source.record(records.sphere(rings=10), per_period=12, samples=4000, motion=motion)
+    result = fwh(stored(record, tmp_path), OBSERVERS[:3], tmp_path)
+    assert worst_error(source, OBSERVERS[:3], *result) < LIMITS["record"]
+
+
 @pytest.mark.parametrize("kind", LIMITS)
 def test_gutins_formula(tmp_path, kind):
     blades, radius, omega, thrust, drag, distance = 2, 0.8, 280.0, 900.0, 200.0, 2000.0

@@ -37,6 +37,19 @@ def test_storage_does_not_matter(tmp_path, record):
         np.testing.assert_allclose(got, want, rtol=0, atol=1e-3 * np.nanmax(want))
 
 
+def test_fields_behind_a_user_block_or_in_another_file(tmp_path, record):
+    """MATLAB's files begin with such a block."""
+    _, want = fwh(record.save(tmp_path / "a.h5"), OBSERVERS, tmp_path)
+    with h5py.File(tmp_path / "a.h5") as old:
+        with h5py.File(tmp_path / "b.h5", "w", userblock_size=512) as new:
+            new.attrs.update(old.attrs)
+            for name in set(old) - {"U"}:
+                old.copy(name, new)
+            new["U"] = h5py.ExternalLink("a.h5", "U")
+    _, got = fwh(tmp_path / "b.h5", OBSERVERS, tmp_path)
+    np.testing.assert_allclose(got, want, rtol=0, atol=1e-8 * np.nanmax(want))
+
+
 def test_numbers_name_the_zones(tmp_path, record):
     _, want = fwh(record.save(tmp_path / "a.h5"), OBSERVERS, tmp_path, "--zones", "top:2")
     numbered = replace(record, zone=np.array([7, 3, 40])[record.zone], zone_names=None)

@@ -168,6 +168,33 @@ static void rotating_points(void **state)
     check_scene((scene){.medium = {.c0 = 340}, .motion = {.surface = spin}, .top = 0.2});
 }
 
+/* A tone at the top of the band, at Mach 0.6 and 31 samples a turn. */
+static void a_fast_spin_folds_nothing_into_the_band(void **state)
+{
+    (void)state;
+    enum { MIDDLE = SAMPLES / 2 };
+    static float series[4][SAMPLES];
+    for (int i = 0; i < SAMPLES; i++)
+        series[0][i] = (float)(cos(2 * M_PI * 0.4 * i) * exp(-pow((i - MIDDLE) / 70.0, 2)));
+    /* A wider sphere of emitters takes more ticks, and so serves as the reference. */
+    double pressure[2][ROOM] = {{0}};
+    const double *signals[2];
+    for (int wide = 0; wide < 2; wide++) {
+        radiator *made = NULL;
+        assert_ok(radiator_create_moving(
+            &(sonopod_medium){.c0 = 340}, &(radiator_motion){.surface.omega = {0, 0, 2000}},
+            (double[3]){0}, wide ? 0.6 : 0.1, STEP, 1, OBSERVER_XYZ[1], &made));
+        const emitter_block block = {1, (double[3]){0.1, 0, 0}, series[0], .stride = SAMPLES};
+        assert_ok(radiator_add(made, &block, SAMPLES, pressure[wide], ROOM));
+        signals[wide] = pressure[wide] + radiator_span(made) / 2;
+        radiator_destroy(made);
+    }
+    double error = 0, energy = 0;
+    for (int i = 0; i < SAMPLES; i++)
+        error += pow(signals[0][i] - signals[1][i], 2), energy += pow(signals[1][i], 2);
+    assert_near(sqrt(error / energy), 0, 2e-6);
+}
+
 static void tones_have_the_power_of_their_signals(void **state)
 {
     (void)state;
@@ -196,9 +223,11 @@ static void tones_have_the_power_of_their_signals(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fixed_points), cmocka_unit_test(points_and_observers_in_flight),
-        cmocka_unit_test(an_observer_who_outruns_half_the_sound), cmocka_unit_test(rotating_points),
-        cmocka_unit_test(tones_have_the_power_of_their_signals)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(fixed_points),
+                                       cmocka_unit_test(points_and_observers_in_flight),
+                                       cmocka_unit_test(an_observer_who_outruns_half_the_sound),
+                                       cmocka_unit_test(rotating_points),
+                                       cmocka_unit_test(a_fast_spin_folds_nothing_into_the_band),
+                                       cmocka_unit_test(tones_have_the_power_of_their_signals)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

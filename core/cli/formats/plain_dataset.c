@@ -50,7 +50,7 @@ int read_plain(const plain_dataset *from, int64_t first, int64_t count, double *
 {
     if (from->size == sizeof(double))
         return read_values(from, first, count, values);
-    float piece[PIECE];
+    float piece[PIECE] = {0};
     for (int64_t done = 0; done < count; done += PIECE) {
         const int64_t length = count - done < PIECE ? count - done : PIECE;
         if (read_values(from, first + done, length, piece))

@@ -42,6 +42,15 @@ static double sweep_sphere(radiator *self, const radiator_motion *given, double 
            sqrt(dot3(motion->velocity, motion->velocity)) * half_time;
 }
 
+/* A spinning source's sidebands die out some 5.4 (k r)^(1/3) + 2 shaft orders past the Doppler
+ * shift, as Bessel functions do. In cycles per sample, less the room that the filters leave. */
+static double spin_margin(const radiator *self, double radius)
+{
+    const double order = norm3(self->motion.omega) * self->step / (2 * M_PI);
+    const double kr = 2 * M_PI * 0.45 * radius / (self->sample_length * (1 - norm3(self->mach)));
+    return fmin(fmax((5.4 * cbrt(kr) + 2) * order - 0.12, 0), MAX_STRETCH);
+}
+
 static sonopod_status set_delays(radiator *self, double radius)
 {
     TRY(pool_status(&self->memory));
@@ -61,7 +70,7 @@ static sonopod_status set_delays(radiator *self, double radius)
         return FAIL(SONOPOD_BAD_INPUT,
                     "at Mach %.3g the Doppler factor may reach %.3g; the limit is %d", mach,
                     stretch, MAX_STRETCH);
-    self->ticks = (int)ceil(PERIOD * (0.6 + 0.45 * stretch));
+    self->ticks = (int)ceil(PERIOD * (0.6 + 0.45 * stretch + spin_margin(self, radius)));
     self->span = 2 * ((int64_t)reach + 2 + FILTER_TAIL + (self->moves ? UPSAMPLING_TAIL : 0));
     for (int64_t o = 0; o < self->observers; o++) {
         const double delay = travel_distance(self->mach, self->middle, self->observer_xyz + 3 * o) /
