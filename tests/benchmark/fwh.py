@@ -36,7 +36,7 @@ def main(folder, *paths):
             for count in counts:
                 call = "sonopod", "fwh", path, "--sphere", f"10,{count}", "--threads"
                 one, two = (best(RUNS, folder / "sound", *call, threads) for threads in (1, 2))
-                ns, gain = 1e9 * one.wall / size / count, one.wall / two.wall
+                ns, gain = 1e9 * one.cpu / size / count, one.wall / two.wall
                 figures[f"{record.stem}/{kind}/{count}"] = dict(wall=one.wall, ns=ns, gain=gain)
                 cells = f"{count:,}", f"{one.wall:.3f}", number(ns), f"{gain:.2f}"
                 rows.append([record.stem, kind, *cells, f"{one.memory:.0f}"])

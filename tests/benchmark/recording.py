@@ -24,7 +24,7 @@ def compress(path, model, values, *options):
     best(1, model, *call, "--fields", "none")
     alone = sum(file.stat().st_size for file in model.glob("*/*"))
     return dict(
-        ms=1e3 * one.wall * VALUES / values,
+        ms=1e3 * one.cpu * VALUES / values,
         gain=one.wall / two.wall,
         info_ms=1e3 * asking,
         acoustic=4 * values / alone,

@@ -149,6 +149,17 @@ static sonopod_status create_sound(const sonopod_source *source, const sonopod_o
     return pool_status(&self->memory);
 }
 
+static sonopod_status touch_signals(void *context, int64_t part, int thread)
+{
+    (void)thread;
+    const sonopod_sound *sound = context;
+    const int64_t parts = thread_count();
+    for (int64_t o = part * sound->observers / parts; o < (part + 1) * sound->observers / parts;
+         o++)
+        touch_pages(sound->signals[o].pressure, 3 * sound->signals[o].samples);
+    return SONOPOD_OK;
+}
+
 static sonopod_status sum_changes(void *context, int64_t index, int thread)
 {
     (void)thread;
@@ -175,6 +186,7 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
         signal->loading = values + 2 * signal->samples;
         values += 3 * signal->samples;
     }
+    TRY(parallel_for(thread_count(), touch_signals, sound));
     radiation self = {source, settings, .sound = sound};
     const sonopod_status status = visit_terms(source, settings, radiate_block, &self);
     report_progress("FW-H", 1);

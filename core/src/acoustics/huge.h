@@ -13,3 +13,11 @@ static inline void *huge_alloc(pool *memory, int64_t count, size_t size)
         madvise(start + skipped, ((size_t)count * size - skipped) / page * page, MADV_HUGEPAGE);
     return start;
 }
+
+/* For new zeros that will be added to. A page that is read before it is written faults twice, and
+ * interrupts the other threads. */
+static inline void touch_pages(double *zeros, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += 4096 / sizeof *zeros)
+        zeros[i] = 0;
+}

@@ -40,16 +40,25 @@ void radiator_sum_destroy(radiator_sum *self)
     pool_free(&self->memory);
 }
 
+static void open_share(const radiator_sum *self, sum_share *share)
+{
+    const int64_t count = self->radiator->observers * self->parts * self->size;
+    share->totals = huge_alloc(&share->memory, count, sizeof(double));
+    if (share->totals)
+        touch_pages(share->totals, count);
+    share->work = self->kernel->open(self, &share->memory);
+}
+
 sonopod_status radiator_sum_add(radiator_sum *self, const emitter_block *emitters, int thread)
 {
     sum_share *share = self->shares + thread;
-    if (!share->totals) {
-        share->totals = huge_alloc(
-            &share->memory, self->radiator->observers * self->parts * self->size, sizeof(double));
-        share->work = self->kernel->open(self, &share->memory);
-    }
+    const int is_first = !share->totals;
+    if (is_first)
+        open_share(self, share);
     TRY(pool_status(&share->memory));
     self->kernel->add(share->work, emitters, share->totals);
+    if (is_first && thread == 0) /* while the other threads have work */
+        fft_plan_double(FFT_COMPLEX_TO_REAL, self->length);
     return SONOPOD_OK;
 }
 
