@@ -1,4 +1,5 @@
 """FW-H against exact solutions and an independent computation."""
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -93,6 +94,18 @@ def test_zones_parts_and_threads_add_up(tmp_path):
         np.testing.assert_allclose(other, whole, rtol=0, atol=1e-8 * np.nanmax(whole))
     # The prediction past the record's ends is fitted to the zones that radiate.
     assert np.ptp((sum(zones) - whole)[:, 60:-60], axis=1).max() < 1e-5 * np.nanmax(whole)
+
+
+@pytest.mark.parametrize("velocity", ["0,0,0", "20,0,0"])
+def test_a_model_too_large_for_one_part(tmp_path, velocity):
+    source = Multipole(frequency=3000, at=(0.02, 0, 0))
+    path = stored(source.record(records.sphere(0.6, rings=54), 3, 150), tmp_path, "model")
+    info = json.loads(sonopod("info", path, "--json").stdout)
+    assert info["acoustic"]["equivalent_sources"] > 4096
+    observers = np.array([[2.0, 1, 0], [0, -9, 5]])
+    result = fwh(path, observers, tmp_path, "--observer-velocity", velocity)
+    speed = np.array(velocity.split(","), float)
+    assert worst_error(source, observers, *result, speed) < LIMITS["model"]
 
 
 def test_thickness_is_the_mass_term_alone(tmp_path):

@@ -178,6 +178,7 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
         samples += sound->signals[o].samples;
     pool *memory = &((owned_sound *)sound)->memory;
     double *values = huge_alloc(memory, 3 * samples, sizeof(double));
+    const flux_sums flux = {.changes = NEW(memory, source->samples, double)};
     TRY(pool_status(memory));
     for (sonopod_signal *signal = sound->signals; signal < sound->signals + sound->observers;
          signal++) {
@@ -187,7 +188,7 @@ static sonopod_status radiate(sonopod_source *source, const sonopod_fwh_settings
         values += 3 * signal->samples;
     }
     TRY(parallel_for(thread_count(), touch_signals, sound));
-    radiation self = {source, settings, .sound = sound};
+    radiation self = {source, settings, sound, .flux = flux};
     const sonopod_status status = visit_terms(source, settings, radiate_block, &self);
     report_progress("FW-H", 1);
     TRY(status);

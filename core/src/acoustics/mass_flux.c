@@ -26,21 +26,11 @@ VECTOR_KERNEL static sonopod_status add_stretch(void *context, int64_t stretch, 
 
 sonopod_status add_flux(const term_block *block, flux_sums *sums)
 {
-    pool memory = {0};
-    summing job = {block, NEW(&memory, block->own_samples, double)};
-    sonopod_status status = pool_status(&memory);
-    if (!status)
-        status = parallel_for((block->own_samples - 1) / STRETCH + 1, add_stretch, &job);
-    for (int64_t i = 0; !status && i < block->own_samples; i++) {
-        sums->latest += job.total[i];
-        sums->sum += sums->latest;
-        sums->squares += sums->latest * sums->latest;
-    }
-    sums->offset = 0;
-    for (int64_t e = 0; e < block->block.count; e++)
-        sums->offset += block->offset[4 * e];
-    pool_free(&memory);
-    return status;
+    const int64_t first = block->first + block->own_first;
+    for (int64_t e = 0; first == 1 && e < block->block.count; e++)
+        sums->first += block->offset[4 * e];
+    return parallel_for((block->own_samples - 1) / STRETCH + 1, add_stretch,
+                        &(summing){block, sums->changes + first});
 }
 
 static int is_closed(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
@@ -65,8 +55,12 @@ void finish_flux(const sonopod_source *source, const sonopod_fwh_settings *setti
                  const flux_sums *sums, sonopod_sound *sound)
 {
     const sonopod_surface *surface = source->surface;
-    const double mean = sums->sum / (double)source->samples;
-    double constant = sums->offset;
+    double latest = 0, sum = 0, squares = 0, constant = sums->first;
+    for (int64_t i = 1; i < source->samples; i++) {
+        latest += sums->changes[i];
+        sum += latest, squares += latest * latest;
+    }
+    const double mean = sum / (double)source->samples;
     for (int32_t z = 0; source->emitters && !sonopod_surface_moves(surface) && z < surface->zones;
          z++)
         constant += zone_weight(settings, z) * source->medium.c0 *
@@ -74,5 +68,5 @@ void finish_flux(const sonopod_source *source, const sonopod_fwh_settings *setti
     sound->closed = is_closed(surface, settings) && !surface->solid;
     sound->mean_mass_flux = (mean + constant) / source->medium.c0;
     sound->rms_mass_flux =
-        sqrt(fmax(sums->squares / (double)source->samples - mean * mean, 0)) / source->medium.c0;
+        sqrt(fmax(squares / (double)source->samples - mean * mean, 0)) / source->medium.c0;
 }

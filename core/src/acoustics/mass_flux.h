@@ -3,9 +3,11 @@
 
 #include "acoustics/terms.h"
 
-/* Over the samples, of the emitters' total mass term and of its square. Start from {0}. */
+/* The emitters' total mass term: at sample 0, and its change at each later one. Start from zeros.
+ */
 typedef struct {
-    double sum, squares, offset, latest;
+    double first;
+    double *changes; /* [samples] */
 } flux_sums;
 
 sonopod_status add_flux(const term_block *block, flux_sums *sums);

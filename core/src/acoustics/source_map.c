@@ -25,7 +25,7 @@ static sonopod_status correlate_face(void *context, int64_t e, int thread)
     double *signal = memset(self->signals + thread * length, 0, (size_t)length * sizeof(double));
     TRY(radiator_add(self->kernel, &face, block->samples, signal, length));
     for (int64_t j = max64(0, -shift); j < min64(length, self->whole->samples - shift); j++)
-        self->shares[block->index[e]] += signal[j] * self->whole->pressure[j + shift];
+        self->shares[block->chosen->index[e]] += signal[j] * self->whole->pressure[j + shift];
     report_progress("Source map",
                     block->done + block->share * (double)e / (double)block->block.count);
     return SONOPOD_OK;

@@ -19,15 +19,14 @@ enum {
 
 typedef struct {
     term_store store; /* its series have `pad` samples of room to either side */
-    int64_t count, pad, blocks;
-    int64_t *index;
-    double *xyz;
+    selection chosen;
+    int64_t pad, blocks, part;
     /* [count][4], unless all is fixed: the terms before the block, and as they stand at its end,
      * less any constant that is not to be heard. */
     double *start, *latest;
 
-    int64_t reach[2]; /* the extension under way, before the block and behind it */
-    predictor fitted[2];
+    int64_t reach[2];    /* the extension under way, before the block and behind it */
+    predictor fitted[2]; /* to the first part; all must share them */
     float fade[LONGEST_PAD];
 } stream;
 
@@ -57,7 +56,7 @@ static sonopod_status fit_end(void *context, int64_t end, int thread)
 {
     (void)thread;
     stream *self = context;
-    const sample_view known = end_view(&self->store, end, 0, self->count);
+    const sample_view known = end_view(&self->store, end, 0, self->chosen.count);
     return self->reach[end] ? predictor_fit(&known, self->fitted + end) : SONOPOD_OK;
 }
 
@@ -105,7 +104,7 @@ VECTOR_KERNEL static sonopod_status finish_chunk(void *context, int64_t chunk, i
 {
     (void)thread;
     const stream *self = context;
-    const int64_t first = CHUNK * chunk, count = min64(CHUNK, self->count - first);
+    const int64_t first = CHUNK * chunk, count = min64(CHUNK, self->chosen.count - first);
     const sample_view head = end_view(&self->store, 0, first, count),
                       tail = end_view(&self->store, 1, first, count);
     predictor_extend(self->fitted, &head, self->reach[0], 0);
@@ -122,13 +121,12 @@ VECTOR_KERNEL static sonopod_status finish_chunk(void *context, int64_t chunk, i
 
 /* A passing observer would hear any constant as a slow swell, so the mean itself must go. Hann
  * weights keep tones out of it. */
-static sonopod_status remove_mean(stream *self, pool *memory)
+static sonopod_status remove_mean(stream *self)
 {
     term_store *store = &self->store;
     const double samples = (double)store->source->samples;
-    double *later = NEW(memory, store->stride, double),
-           left = 1 - (1 - cos(M_PI / samples)) / samples;
-    TRY(pool_status(memory));
+    double later[LONGEST_BLOCK], left = 1 - (1 - cos(M_PI / samples)) / samples;
+    memset(self->latest, 0, 4 * (size_t)self->chosen.count * sizeof *self->latest);
     for (int64_t block = 0; block < self->blocks; block++) {
         TRY(load_block(self, block));
         /* A change counts by the weight of all samples from its own on. */
@@ -136,7 +134,7 @@ static sonopod_status remove_mean(stream *self, pool *memory)
             later[i] = left;
             left -= (1 - cos(2 * M_PI * ((double)(store->first + i) + 0.5) / samples)) / samples;
         }
-        for (int64_t c = 0; c < 4 * self->count; c++) {
+        for (int64_t c = 0; c < 4 * self->chosen.count; c++) {
             double sum = 0;
 #pragma omp simd reduction(+ : sum)
             for (int64_t i = 0; i < store->samples; i++)
@@ -147,35 +145,12 @@ static sonopod_status remove_mean(stream *self, pool *memory)
     return SONOPOD_OK;
 }
 
-static sonopod_status choose_emitters(stream *self, const sonopod_fwh_settings *settings,
-                                      pool *memory)
-{
-    const sonopod_source *source = self->store.source;
-    const int64_t all = source->emitters ? source->emitters : source->surface->faces;
-    const double *xyz = source->emitters ? source->emitter_xyz : source->surface->centres;
-    const int32_t *zone = source->emitters ? source->emitter_zone : source->surface->zone;
-    int64_t *slot = NEW(memory, all, int64_t);
-    double *weight = NEW(memory, all, double);
-    self->index = NEW(memory, all, int64_t);
-    self->xyz = NEW(memory, 3 * all, double);
-    self->store.offset = NEW(memory, 4 * all, double);
-    TRY(pool_status(memory));
-    for (int64_t i = 0; i < all; i++) {
-        self->index[self->count] = i;
-        memcpy(self->xyz + 3 * self->count, xyz + 3 * i, 3 * sizeof *xyz);
-        weight[i] = zone_weight(settings, zone[i]);
-        slot[i] = weight[i] != 0 ? self->count++ : -1;
-    }
-    self->store.slot = slot, self->store.weight = weight;
-    return SONOPOD_OK;
-}
-
 /* Threads that first met a page together would each clear one. */
 static sonopod_status touch_chunk(void *context, int64_t chunk, int thread)
 {
     (void)thread;
     const stream *self = context;
-    const int64_t channels = 4 * self->count, parts = thread_count();
+    const int64_t channels = 4 * self->chosen.most, parts = thread_count();
     for (int64_t c = chunk * channels / parts; c < (chunk + 1) * channels / parts; c++)
         self->store.series[c * self->store.stride] = 0;
     return SONOPOD_OK;
@@ -187,11 +162,12 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
     const sonopod_source *source = store->source;
     const sonopod_surface *surface = source->surface;
     const int fixed = is_fixed(surface, settings);
-    TRY(choose_emitters(self, settings, memory));
-    if (self->count == 0)
+    TRY(select_emitters(memory, source, settings, &self->chosen));
+    const int64_t most = self->chosen.most;
+    if (most == 0)
         return SONOPOD_OK;
-    const int64_t longest =
-        max64(SHORTEST_BLOCK, min64(LONGEST_BLOCK, BLOCK_BYTES / (16 * self->count)));
+    store->slot = self->chosen.slot, store->weight = self->chosen.weight;
+    const int64_t longest = max64(SHORTEST_BLOCK, min64(LONGEST_BLOCK, BLOCK_BYTES / (16 * most)));
     self->blocks = (source->samples - 1) / longest + 1;
     const int64_t block = (source->samples - 1) / self->blocks + 1;
 
@@ -203,13 +179,13 @@ static sonopod_status open_stream(stream *self, const sonopod_fwh_settings *sett
         self->fade[i] = (float)erfc((i / (double)self->pad - 0.54) / 0.13) / 2;
     /* An odd number of cache lines spreads the series over the cache's sets. */
     store->stride = ((block + 2 * self->pad + SLAB - 1) / SLAB | 1) * SLAB;
-    float *series = huge_alloc(memory, 4 * self->count * store->stride, sizeof(float));
-    self->start = fixed ? NULL : NEW(memory, 4 * self->count, double);
-    self->latest = fixed ? NULL : NEW(memory, 4 * self->count, double);
+    float *series = huge_alloc(memory, 4 * most * store->stride, sizeof(float));
+    store->offset = NEW(memory, 4 * most, double);
+    self->start = fixed ? NULL : NEW(memory, 4 * most, double);
+    self->latest = fixed ? NULL : NEW(memory, 4 * most, double);
     TRY(pool_status(memory));
     store->series = series + self->pad;
-    TRY(parallel_for(thread_count(), touch_chunk, self));
-    return fixed || sonopod_surface_moves(surface) ? SONOPOD_OK : remove_mean(self, memory);
+    return parallel_for(thread_count(), touch_chunk, self);
 }
 
 static sonopod_status visit_block(stream *self, int64_t block, term_visitor visit, void *context)
@@ -218,21 +194,33 @@ static sonopod_status visit_block(stream *self, int64_t block, term_visitor visi
     const int64_t before = self->reach[0] = block == 0 ? self->pad : 0,
                   after = self->reach[1] = block + 1 == self->blocks ? self->pad : 0;
     TRY(load_block(self, block));
-    TRY(parallel_for(2, fit_end, self));
-    TRY(parallel_for((self->count - 1) / CHUNK + 1, finish_chunk, self));
+    if (self->part == 0)
+        TRY(parallel_for(2, fit_end, self));
+    TRY(parallel_for((self->chosen.count - 1) / CHUNK + 1, finish_chunk, self));
+    const double share = 1 / (double)(self->chosen.parts * self->blocks);
     const term_block loaded = {
-        .block = {self->count, self->xyz, store->series - before, store->stride,
+        .block = {self->chosen.count, self->chosen.xyz, store->series - before, store->stride,
                   store->source->start + (double)(store->first - before) * store->source->step,
                   self->start},
         .first = store->first - before,
         .samples = before + store->samples + after,
         .own_first = before,
         .own_samples = store->samples,
-        .index = self->index,
+        .chosen = &self->chosen,
         .offset = store->offset,
-        .done = (double)block / (double)self->blocks,
-        .share = 1 / (double)self->blocks};
+        .done = (double)(self->part * self->blocks + block) * share,
+        .share = share};
     return visit(context, &loaded);
+}
+
+static sonopod_status visit_part(stream *self, term_visitor visit, void *context)
+{
+    choose_part(&self->chosen, self->part);
+    if (self->start && !sonopod_surface_moves(self->store.source->surface))
+        TRY(remove_mean(self));
+    for (int64_t block = 0; block < self->blocks; block++)
+        TRY(visit_block(self, block, visit, context));
+    return SONOPOD_OK;
 }
 
 sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *settings,
@@ -240,8 +228,8 @@ sonopod_status visit_terms(sonopod_source *source, const sonopod_fwh_settings *s
 {
     stream self = {.store.source = source};
     sonopod_status status = open_stream(&self, settings, &self.store.memory);
-    for (int64_t block = 0; !status && block < self.blocks; block++)
-        status = visit_block(&self, block, visit, context);
+    for (; !status && self.part < self.chosen.parts; self.part++)
+        status = visit_part(&self, visit, context);
     pool_free(&self.store.memory);
     return status;
 }
@@ -250,12 +238,9 @@ sonopod_status block_radiator(const sonopod_source *source, const sonopod_fwh_se
                               const term_block *block, int64_t observers, const double *xyz,
                               radiator **created)
 {
-    const sonopod_surface points = {.faces = block->block.count, .centres = block->block.xyz};
-    double middle[3], radius = 0;
-    sonopod_surface_extent(&points, middle, &radius);
     radiator_motion motion = {source->surface->motion, .earliest = block->block.time,
                               .latest = block->block.time + (double)block->samples * source->step};
     memcpy(motion.observer_velocity, settings->observer_velocity, sizeof motion.observer_velocity);
-    return radiator_create_moving(&source->medium, &motion, middle, radius, source->step, observers,
-                                  xyz, created);
+    return radiator_create_moving(&source->medium, &motion, block->chosen->middle,
+                                  block->chosen->radius, source->step, observers, xyz, created);
 }

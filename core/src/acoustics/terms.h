@@ -1,21 +1,21 @@
-/* A source's FW-H terms, block by block: its emitters if it has them, else its faces. The first
- * and the last block reach past the record's ends by prediction.
+/* A source's FW-H terms, part by part and block by block: its emitters if it has them, else its
+ * faces. The first and the last block reach past the record's ends by prediction.
  *
  * The series hold the terms' changes. Where nothing moves relative to the observers, the sound is
  * the running sum of what those radiate. Otherwise the block has a `start`. */
 #pragma once
 
 #include "acoustics/radiator.h"
+#include "acoustics/selection.h"
 #include "acoustics/term_store.h"
-#include "sonopod/acoustics.h"
 
 typedef struct {
-    emitter_block block;            /* weighted; emitters of zero weight are left out */
+    emitter_block block;            /* weighted */
     int64_t first, samples;         /* of the block, counted from the source's first sample */
     int64_t own_first, own_samples; /* the part of the block that is not predicted */
     const double *offset;           /* [block.count][4], the terms at sample 0 */
-    const int64_t *index;           /* [block.count] into the source's emitters or faces */
-    double done;                    /* share of the record before this block */
+    const selection *chosen;        /* the block's emitters */
+    double done;                    /* share of the work before this block */
     double share;                   /* and in it */
 } term_block;
 
@@ -31,8 +31,3 @@ int is_fixed(const sonopod_surface *surface, const sonopod_fwh_settings *setting
 sonopod_status block_radiator(const sonopod_source *source, const sonopod_fwh_settings *settings,
                               const term_block *block, int64_t observers, const double *xyz,
                               radiator **created);
-
-static inline double zone_weight(const sonopod_fwh_settings *settings, int32_t zone)
-{
-    return settings->zone_weights ? settings->zone_weights[zone] : 1;
-}
