@@ -87,6 +87,14 @@ INLINE void add_row(const slab *from, int64_t row, int64_t at, int solid,
     const frame now = from->frames[row];
     const double *p = from->fields[SONOPOD_P] + at, *rho = from->fields[SONOPOD_RHO] + at,
                  *U = from->fields[SONOPOD_U] + 3 * at;
+    /* The rows are too many streams for the processor. */
+    for (int i = 2 * LANES; i < 3 * LANES; i += 8) {
+        __builtin_prefetch(p + i);
+        for (int k = 0; !solid && k < 3; k++)
+            __builtin_prefetch(U + 3 * i + 8 * k);
+        if (!solid)
+            __builtin_prefetch(rho + i);
+    }
     double terms[4][LANES];
     for (int64_t l = 0; l < LANES; l++) {
         double area[3], velocity[3], own[3], found[4];

@@ -279,6 +279,8 @@ static void add(void *context, const emitter_block *emitters, double *totals)
         for (int64_t term = 0; term < 4; term++) {
             memcpy(work->padded, emitters->series + (4 * e + term) * emitters->stride,
                    (size_t)work->samples * sizeof(float));
+            for (int64_t i = 0; i < min64(work->samples, 512); i += 16)
+                __builtin_prefetch(emitters->series + (4 * e + term + 1) * emitters->stride + i);
             fftwf_execute_dft_r2c(work->forward, work->padded, work->raw[term]);
         }
         radiate_emitter(work, emitters, e);

@@ -82,14 +82,20 @@ sonopod_status predictor_fit(const sample_view *known, predictor *fitted)
     return status;
 }
 
-enum { STRETCH = 40, ORDERS = PREDICTOR_ORDER + 1 };
+enum {
+    LANES = 16,
+    STRETCH = 5 * LANES,
+    AHEAD = 8 /* channels that are fetched early */,
+    ORDERS = PREDICTOR_ORDER + 1
+};
 
 /* Continues each channel from `last`, by `count` steps of `stride`. A new sample is a fixed mix of
  * the known ones, so a stretch of them can be found side by side. */
 VECTOR_KERNEL static void continue_channels(const predictor *fitted, const sample_view *known,
                                             float *last, int64_t stride, int64_t count)
 {
-    double mix[ORDERS + 1] = {1}, mixes[ORDERS][STRETCH];
+    _Alignas(64) double mixes[ORDERS][STRETCH];
+    double mix[ORDERS + 1] = {1};
     for (int64_t done = 0; done < count; done += STRETCH) {
         for (int i = 0; i < STRETCH; i++) {
             /* `mix` makes the sample before; the weights replace its latest known one by older. */
@@ -99,16 +105,20 @@ VECTOR_KERNEL static void continue_channels(const predictor *fitted, const sampl
         }
         for (int64_t c = 0; c < known->channels; c++) {
             float *own = last + c * known->channel_stride;
-            __builtin_prefetch(own + 4 * known->channel_stride);
-            double next[STRETCH] = {0};
-            for (int64_t j = 0; j < fitted->order; j++) {
-                const double value = own[-j * stride];
-#pragma GCC unroll 40
-                for (int i = 0; i < STRETCH; i++)
-                    next[i] += mixes[j][i] * value;
-            }
+            for (int64_t i = -32; i <= STRETCH; i += 16)
+                __builtin_prefetch(own + AHEAD * known->channel_stride +
+                                   (i > 0 ? done + i : i) * stride);
+            double past[ORDERS], next[STRETCH / LANES][LANES] = {{0}};
+            for (int64_t j = 0; j < fitted->order; j++)
+                past[j] = own[-j * stride];
+            for (int j = 0; j < fitted->order; j++)
+#pragma GCC unroll 5
+                for (int i = 0; i < STRETCH / LANES; i++)
+#pragma omp simd simdlen(LANES)
+                    for (int l = 0; l < LANES; l++)
+                        next[i][l] += mixes[j][i * LANES + l] * past[j];
             for (int64_t i = 0; i < min64(STRETCH, count - done); i++)
-                own[(done + i + 1) * stride] = (float)next[i];
+                own[(done + i + 1) * stride] = (float)((const double *)next)[i];
         }
     }
 }
