@@ -79,8 +79,9 @@ def compare(folder, faces, samples):
     shares = (dmd.cpu + pod.cpu) / peer.cpu, max(dmd.memory, pod.memory) / peer.memory
     yield size, "The two commands' share of that", *(f"{share:.1%}" for share in shares), ""
     ours = np.loadtxt(folder / "out/singular_values.csv", delimiter=",", skiprows=1, usecols=1)
-    error = abs(ours / np.load(folder / "numpy.npz")["sigma"] - 1).max()
-    print(f"{size}: the singular values differ by at most {error:.2%}", flush=True)
+    sigma = np.load(folder / "numpy.npz")["sigma"]
+    error = abs(ours / sigma - 1)[sigma > 0.01 * sigma[0]].max()
+    print(f"{size}: the singular values above 1% of the first differ by {error:.2%}", flush=True)
 
 
 def main(folder, *size):

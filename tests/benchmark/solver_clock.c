@@ -13,10 +13,10 @@
 #include <sys/resource.h>
 #include <time.h>
 
-typedef enum { SOLVER, SET_UP, STEPS, CODING, SAVES, END, MPI, SOLVER_MPI, ACCOUNTS } account;
+typedef enum { SOLVER, SET_UP, SAMPLING, CODING, SAVES, TABLES, MPI, SOLVER_MPI, ACCOUNTS } account;
 
-static const char *const names[ACCOUNTS] = {"solver", "set-up", "steps", "coding",
-                                            "saves",  "end",    "MPI",   "solver's MPI"};
+static const char *const names[ACCOUNTS] = {"solver", "set-up", "sampling", "coding",
+                                            "saves",  "tables", "MPI",      "solver's MPI"};
 static double seconds[ACCOUNTS], latest;
 static long messages[ACCOUNTS], sent[ACCOUNTS];
 static account present = SOLVER;
@@ -70,16 +70,16 @@ static account sending(word bytes)
     }
 
 BOOK(start_all, "_ZN4Foam18functionObjectList5startEv", SET_UP)
-BOOK(execute_all, "_ZN4Foam18functionObjectList7executeEv", STEPS)
-BOOK(execute_all_2412, "_ZN4Foam18functionObjectList7executeEb", STEPS)
-BOOK(move_all, "_ZN4Foam18functionObjectList10movePointsERKNS_8polyMeshE", STEPS)
-BOOK(end_all, "_ZN4Foam18functionObjectList3endEv", END)
+BOOK(execute_all, "_ZN4Foam18functionObjectList7executeEv", SAMPLING)
+BOOK(execute_all_2412, "_ZN4Foam18functionObjectList7executeEb", SAMPLING)
+BOOK(move_all, "_ZN4Foam18functionObjectList10movePointsERKNS_8polyMeshE", SAMPLING)
+BOOK(end_all, "_ZN4Foam18functionObjectList3endEv", TABLES)
 
 /* sonopod saves while the solver writes, outside the list of function objects. */
 BOOK(write_hook,
      "_ZNK4Foam7sonopod9writeHook11writeObjectENS_14IOstreamOption12streamFormatENS2_"
      "13versionNumberENS2_15compressionTypeEb",
-     STEPS)
+     SAMPLING)
 BOOK(create, "sonopod_recorder_create", SET_UP)
 BOOK(push, "sonopod_recorder_push", CODING)
 BOOK(save, "sonopod_recorder_save", SAVES)
