@@ -407,6 +407,12 @@ void recording::guard(const word& name, recording* self, const std::function<voi
         cause += unsaved.empty() ? ". The record so far is saved"
                                  : ". The record holds what was saved before";
     }
+    if (Pstream::parRun())
+    {
+        // An abort can make MPICH's launcher drop the output that it has not yet passed on.
+        Info << "sonopod " << name << ": " << cause.c_str() << endl;
+        Foam::sleep(1);
+    }
     // Thrown, this would become a warning, and the run would go on recording nothing.
     const throwingErrors throwing(false);
     FatalErrorIn("sonopod") << "sonopod " << name << ": " << cause.c_str() << exit(FatalError);
