@@ -1,6 +1,7 @@
 #include "signal/mix.h"
 
 enum { GROUP = 4, CHUNK = 64 * MIX_STRIP }; /* outputs summed at once; channels in one job */
+enum { AHEAD = 2 * MIX_STRIP, PACE_BITS = 16 };
 
 typedef struct {
     const mixture *recipe;
@@ -8,19 +9,30 @@ typedef struct {
     double *weights;                                        /* [groups][inputs][GROUP] */
     int first[MOST_MIXED / GROUP], end[MOST_MIXED / GROUP]; /* each group's inputs that count */
     double *strips;                                         /* [threads][inputs][MIX_STRIP] */
+    const double **lines; /* where the cache lines of all rows' first strips begin */
+    int64_t pace;         /* lines per term, times 2^PACE_BITS */
 } mixing;
 
+/* There are more rows than the processor can follow by itself. So a later strip is fetched while
+ * this one is summed: one line of one row with each term, from `next` on. */
 static inline __attribute__((always_inline)) void sum_group(const mixing *self, int64_t group,
-                                                            const double *strip,
+                                                            const double *strip, int64_t later,
+                                                            int64_t *next,
                                                             double (*restrict sums)[MIX_STRIP])
 {
     const double *weights = self->weights + group * self->recipe->inputs * GROUP;
-    double sum[GROUP][MIX_STRIP] = {{0}};
-    for (int64_t i = self->first[group]; i < self->end[group]; i++)
+    double sum[GROUP][MIX_STRIP];
+    for (int j = 0; j < GROUP; j++)
+#pragma omp simd
+        for (int c = 0; c < MIX_STRIP; c++)
+            sum[j][c] = 0;
+    for (int64_t i = self->first[group]; i < self->end[group]; i++, *next += self->pace) {
+        __builtin_prefetch(self->lines[*next >> PACE_BITS] + later, 0, 2);
         for (int j = 0; j < GROUP; j++)
 #pragma omp simd
             for (int c = 0; c < MIX_STRIP; c++)
                 sum[j][c] += weights[i * GROUP + j] * strip[i * MIX_STRIP + c];
+    }
     for (int j = 0; j < GROUP; j++)
 #pragma omp simd
         for (int c = 0; c < MIX_STRIP; c++)
@@ -30,22 +42,16 @@ static inline __attribute__((always_inline)) void sum_group(const mixing *self, 
 VECTOR_KERNEL static void mix_strip(const mixing *self, int64_t at, double *restrict strip)
 {
     const mixture *recipe = self->recipe;
-    for (int64_t i = 0; i < recipe->inputs; i++) {
-        const double *from = recipe->from[i] + at;
-        /* There are more rows than the processor can follow by itself. */
-        __builtin_prefetch(from + 2LL * MIX_STRIP, 0, 2);
-        __builtin_prefetch(from + 2LL * MIX_STRIP + MIX_STRIP / 2, 0, 2);
+    for (int64_t i = 0; i < recipe->inputs; i++)
 #pragma omp simd
         for (int c = 0; c < MIX_STRIP; c++)
-            strip[i * MIX_STRIP + c] = from[c];
-    }
+            strip[i * MIX_STRIP + c] = recipe->from[i][at + c];
+    int64_t next = 0;
     for (int first = 0; first < recipe->outputs; first += GROUP) {
         double sums[GROUP][MIX_STRIP];
-        sum_group(self, first / GROUP, strip, sums);
+        sum_group(self, first / GROUP, strip, at + AHEAD, &next, sums);
         for (int j = 0; j < GROUP && first + j < recipe->outputs; j++) {
             double *to = recipe->to[first + j] + at;
-            __builtin_prefetch(to + 2LL * MIX_STRIP, 1, 2);
-            __builtin_prefetch(to + 2LL * MIX_STRIP + MIX_STRIP / 2, 1, 2);
             const int adds = first + j < recipe->added;
 #pragma omp simd
             for (int c = 0; c < MIX_STRIP; c++)
@@ -82,17 +88,33 @@ static void group_weights(mixing *self)
     }
 }
 
+static void list_lines(mixing *self)
+{
+    const mixture *recipe = self->recipe;
+    const int64_t lines = 2LL * (recipe->inputs + recipe->outputs);
+    for (int64_t i = 0; i < lines; i++)
+        self->lines[i] =
+            (i / 2 < recipe->inputs ? recipe->from[i / 2] : recipe->to[i / 2 - recipe->inputs]) +
+            i % 2 * MIX_STRIP / 2;
+    int64_t terms = 1;
+    for (int group = 0; group * GROUP < recipe->outputs; group++)
+        terms += max64(self->end[group] - self->first[group], 0);
+    self->pace = (lines << PACE_BITS) / terms;
+}
+
 sonopod_status apply_mixture(const mixture *recipe, int64_t channels)
 {
     pool memory = {0};
     const int64_t inputs = recipe->inputs;
     mixing self = {.recipe = recipe,
                    .channels = channels,
+                   .lines = NEW(&memory, 2 * (inputs + recipe->outputs), const double *),
                    .weights = NEW(&memory, (recipe->outputs + GROUP) * inputs, double),
                    .strips = NEW(&memory, thread_count() * inputs * MIX_STRIP, double)};
     sonopod_status status = pool_status(&memory);
     if (!status) {
         group_weights(&self);
+        list_lines(&self);
         status = parallel_for((channels + CHUNK - 1) / CHUNK, mix_chunk, &self);
     }
     pool_free(&memory);

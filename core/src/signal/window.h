@@ -5,3 +5,6 @@ double kaiser(double beta, double x);
 
 /* sin(x) / x */
 double sinc(double x);
+
+/* The same in place, for many x. */
+void sinc_all(double *x, int count);
