@@ -53,6 +53,13 @@ def test_levels_that_change(tmp_path, name):
     assert errors(record.scaled(ENVELOPES[name](np.linspace(0, 1, 1800))), tmp_path).hold()
 
 
+@pytest.mark.parametrize("name", ["jump down", "smooth jump up"])
+def test_a_jump_in_level_with_a_loud_wake(tmp_path, name):
+    envelope = ENVELOPES.get(name, lambda t: 0.01 + 0.99 * smooth_step(t - 0.53, 0.002))
+    record = records.broadband(samples=1800, spacing=0.04, seed=2, with_wake=True)
+    assert errors(record.scaled(envelope(np.linspace(0, 1, 1800))), tmp_path).hold()
+
+
 @pytest.mark.parametrize("samples", [251, 500])
 def test_a_record_shorter_than_a_window(tmp_path, samples):
     assert errors(records.broadband(samples=samples, seed=samples), tmp_path).hold()

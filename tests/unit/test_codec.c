@@ -71,11 +71,11 @@ static int code_window(basis *writer, basis *reader, const float *exact)
         steps[b] = 1;
     const int old = writer->rank;
     basis_rotate(writer, 0, old, rows, BINS, scratch.work);
-    assert_ok(basis_grow(writer, rows, BINS, scratch.integers, scratch.work));
+    assert_ok(basis_grow(writer, rows, BINS, 1.5, SIZE, scratch.integers, scratch.work));
     bytes out = {0};
     put_growth(&out, old, scratch.integers, writer->rank - old, SIZE);
     put_coefficients(&out, writer, BINS, steps, rows, &scratch);
-    add_quantiser_error(rows, SIZE, BINS, steps, errors);
+    add_quantiser_error(rows, SIZE, 1, BINS, steps, errors);
 
     cursor in = {out.data, out.size, 0};
     assert_ok(get_growth(&in, reader, scratch.integers));

@@ -12,18 +12,26 @@
 /* What the equivalent sources miss radiates this share of a face's power, or less. */
 #define SILENT 1e-10
 
-/* A sum over wavenumbers. Most bits go to the middle of the band, and the low one gives weight to
- * errors that add up there. The highest only has to keep what it radiates from being dropped. */
-static double kernel(const double *a, const double *b, wavenumbers range)
+/* row [count] between the point `a` and the faces listed: a sum over wavenumbers. Most bits go to
+ * the middle of the band, and the low one gives weight to errors that add up there. */
+static void kernel_row(const double *a, const double *centres, const int64_t *faces, int count,
+                       wavenumbers range, double *row)
 {
-    static const double shares[3] = {1, 0.5, 0.0625}, weights[3] = {0.01, 0.5, 0.5};
-    const double d[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]}, square = dot3(d, d);
-    double sum = 0;
-    for (int j = 0; j < 3; j++) {
-        const double k = shares[j] * range.highest;
-        sum += weights[j] * sinc(sqrt((k * k + range.lowest * range.lowest) * square));
+    static const double shares[3] = {1, 0.625, 0.0625}, weights[3] = {0.02, 0.2, 0.8};
+    double distances[MAX_TILE_FACES], waves[MAX_TILE_FACES];
+    for (int i = 0; i < count; i++) {
+        const double *b = centres + 3 * faces[i], d[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+        distances[i] = sqrt(dot3(d, d));
+        row[i] = 0;
     }
-    return sum;
+    for (int j = 0; j < 3; j++) {
+        const double k = hypot(shares[j] * range.highest, range.lowest);
+        for (int i = 0; i < count; i++)
+            waves[i] = k * distances[i];
+        sinc_all(waves, count);
+        for (int i = 0; i < count; i++)
+            row[i] += weights[j] * waves[i];
+    }
 }
 
 sonopod_status whitening_choose(const double *centres, const int64_t *faces, int count,
@@ -33,8 +41,8 @@ sonopod_status whitening_choose(const double *centres, const int64_t *faces, int
     double *matrix = NEW(&memory, (int64_t)count * count, double), work[2 * MAX_TILE_FACES];
     TRY(pool_status(&memory));
     for (int i = 0; i < count; i++)
-        for (int j = i; j < count; j++)
-            matrix[i * count + j] = kernel(centres + 3 * faces[i], centres + 3 * faces[j], range);
+        kernel_row(centres + 3 * faces[i], centres, faces + i, count - i, range,
+                   matrix + (int64_t)i * count + i);
     lapack_int order[MAX_TILE_FACES], found = 0;
     LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, matrix, count, order, &found, SILENT, work);
     for (int i = 0; i < found; i++)
@@ -75,10 +83,11 @@ sonopod_status whitening_factor(pool *memory, const double *centres, const int64
     scratch.failed |= memory->failed;
     sonopod_status status = pool_status(&scratch);
     if (!status) {
+        int64_t chosen[MAX_TILE_FACES];
+        for (int j = 0; j < rank; j++)
+            chosen[j] = faces[self->pivots[j]];
         for (int i = 0; i < self->faces; i++)
-            for (int j = 0; j < rank; j++)
-                rows[i * rank + j] =
-                    kernel(centres + 3 * faces[i], centres + 3 * faces[self->pivots[j]], range);
+            kernel_row(centres + 3 * faces[i], centres, chosen, self->rank, range, rows + i * rank);
         status = factor_rows(self, rows, leading);
     }
     pool_free(&scratch);

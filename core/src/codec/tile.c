@@ -105,14 +105,31 @@ VECTOR_KERNEL void dequantise(const int32_t *integers, int size, int bins, const
             rows[i * bins + b] = (float)integers[i * bins + b] * steps[b];
 }
 
-VECTOR_KERNEL void add_quantiser_error(const float *rows, int size, int bins, const float *steps,
-                                       double *errors)
+VECTOR_KERNEL void requantise(const float *rows, int size, int bins, const float *steps,
+                              int as_error, column_choice chosen, float *out)
+{
+    float inverse[MAX_CODED_SIDE], scaled[MAX_CODED_SIDE], rounded[MAX_CODED_SIDE];
+    invert(steps, bins, inverse);
+    const int columns = chosen_count(chosen, bins);
+    for (int64_t i = 0; i < size; i++) {
+        round_row(rows + i * bins, bins, inverse, scaled, rounded);
+        for (int b = 0; b < bins; b++)
+            rounded[b] = rounded[b] * steps[b] - (as_error ? rows[i * bins + b] : 0);
+        for (int j = 0; j < chosen.whole; j++)
+            out[i * columns + j] = rounded[j];
+        for (int j = chosen.whole; j < columns; j++)
+            out[i * columns + j] = rounded[chosen_bin(chosen, j)];
+    }
+}
+
+VECTOR_KERNEL void add_quantiser_error(const float *rows, int size, int every, int bins,
+                                       const float *steps, double *errors)
 {
     float inverse[MAX_CODED_SIDE], scaled[MAX_CODED_SIDE], rounded[MAX_CODED_SIDE];
     float sums[MAX_CODED_SIDE];
     invert(steps, bins, inverse);
     memset(sums, 0, (size_t)bins * sizeof(float));
-    for (int64_t i = 0; i < size; i++) {
+    for (int64_t i = 0; i < size; i += every) {
         round_row(rows + i * bins, bins, inverse, scaled, rounded);
         for (int b = 0; b < bins; b++)
             sums[b] += (scaled[b] - rounded[b]) * (scaled[b] - rounded[b]);

@@ -12,7 +12,8 @@ typedef struct {
 window entry_window(const entry *self)
 {
     const record_header *head = &self->source.head;
-    return (window){head->first, head->samples, head->left, head->right};
+    return (window){head->first, head->samples, head->left, head->right,
+                    head->stream == ACOUSTIC && head->right == 0};
 }
 
 static int64_t finished_by(const entry_list *windows)
@@ -29,9 +30,9 @@ static entry_list *list_for(run *self, const record_header *head)
     if (head->stream >= STREAMS || head->first < 0 || head->first > MAX_SAMPLES ||
         head->samples < 0)
         return NULL;
-    if (head->kind == RECORD_WINDOW && head->samples > 0 && head->samples <= MAX_WINDOW &&
-        head->left + head->right <= head->samples && head->left <= MAX_WINDOW / 2 &&
-        head->left <= head->first)
+    if (head->kind == RECORD_WINDOW && head->samples > 0 &&
+        head->samples <= MAX_WINDOW - MOST_PADDING && head->left + head->right <= head->samples &&
+        head->left <= MAX_WINDOW / 2 && head->left <= head->first)
         return &self->windows[head->stream];
     if (head->kind == RECORD_BASIS)
         return &self->bases[head->stream];

@@ -18,6 +18,7 @@ typedef struct {
     double *allowed, *shape, *cost; /* [zones][bins] */
     double *at_observer;            /* `allowed` itself, unless the surface moves */
     double mach, spin;              /* the fastest face's, and the rate of turning in bins */
+    double decimation;              /* input steps per sample */
     budget plan;
     double load[MAX_BUDGET_BANDS]; /* the radiated error over the allowance */
 } acoustic_window;
@@ -153,13 +154,16 @@ static sonopod_status choose_steps(acoustic_window *self, const soundings *heard
     self->shape = NEW(&target->memory, count, double);
     self->cost = NEW(&target->memory, count, double);
     const layout *shape = target->owner->shape;
+    /* The probes have the last word, so the search may go by a sample. */
+    target->every = shape->tiles.count >= 15 ? 5 : 1;
     const double *omega = shape->surface.motion.omega;
     self->mach = tip_mach(&shape->surface, &shape->medium);
     self->spin = sqrt(dot3(omega, omega)) * target->bins * shape->step / M_PI;
     self->at_observer = is_whitened(shape) ? self->allowed : NEW(&target->memory, count, double);
     sonopod_status status = pool_status(&target->memory);
     if (!status)
-        status = find_allowance(heard, shape, &target->span, self->at_observer);
+        status = find_allowance(heard, shape, &target->span, target->owner->expected,
+                                self->decimation, self->at_observer);
     TRY(team_agree(target->owner->ranks, status));
     if (!is_whitened(shape))
         allow_for_motion(self);
@@ -181,8 +185,10 @@ sonopod_status code_acoustics(stream *acoustic, window span, const sentinels *li
                               const soundings *heard, acoustic_tuning *tuning, summary *totals,
                               double *finest, bytes *out)
 {
-    acoustic_window self = {.listeners = listeners};
-    sonopod_status status = frame_open(acoustic, &acoustic->waiting, span, &self.target);
+    acoustic_window self = {.listeners = listeners,
+                            .decimation =
+                                fmax(1, acoustic->shape->step / fmax(totals->longest_step, 1e-30))};
+    sonopod_status status = frame_open(acoustic, NULL, span, &self.target);
     if (!status)
         status = choose_steps(&self, heard, tuning);
     if (!status) {

@@ -7,4 +7,4 @@
  * by, in the mean over directions. A zone gets the least that the whole surface allows, or the
  * surface without any other zone. */
 sonopod_status find_allowance(const soundings *heard, const layout *shape, const window *span,
-                              double *allowed);
+                              int64_t expected, double decimation, double *allowed);

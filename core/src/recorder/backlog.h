@@ -12,7 +12,7 @@ enum { STRIP = 32 }; /* channels that are turned back into samples at a time */
 typedef struct {
     int64_t channels, capacity, filled;
     const double *offset;   /* [channels]: taken off the samples on their way out */
-    float *changes;         /* [capacity][channels] */
+    float *changes;         /* [capacity + MOST_PADDING][channels] */
     double *start, *latest; /* [channels]: the samples before the first row, and in the last */
 } backlog;
 

@@ -92,12 +92,12 @@ static double drift_since_fit(const budget *self)
 
 sonopod_status spend_budget(frame *window_frame, budget *self)
 {
-    /* At first, guess that the error spreads over a tenth of the values. */
+    /* At first, guess that the error spreads over a third of the values. */
     const double values = (double)window_frame->owner->shape->surface.faces *
                           stream_components(window_frame->owner->id);
     for (int band = 0; band < self->bands; band++)
         if (self->gain[band] == 0)
-            self->gain[band] = fmin(sqrt(12 / (0.1 * values)), COARSEST_GAIN);
+            self->gain[band] = fmin(sqrt(12 / (0.3 * values)), COARSEST_GAIN);
     if (window_frame->fitted)
         TRY(search(window_frame, self));
     /* Which directions pay depends on the steps, and the steps on the directions. */

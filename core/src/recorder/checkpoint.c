@@ -26,12 +26,12 @@ typedef struct {
 
 enum { REVISION = 3 };
 
-static sonopod_status put_window(stream *owner, const backlog *from, window span, double step,
+static sonopod_status put_window(stream *owner, const other_rows *other, window span, double step,
                                  bytes *out)
 {
     frame target;
-    sonopod_status status = frame_open(owner, from, span, &target);
-    target.in_haste = span.left == 0 && span.first > 0;
+    sonopod_status status = frame_open(owner, other, span, &target);
+    target.in_haste = 1;
     for (int64_t i = 0; !status && i < (int64_t)target.groups * target.bins; i++)
         frame_set_step(&target, i, step);
     if (!status)
@@ -42,26 +42,23 @@ static sonopod_status put_window(stream *owner, const backlog *from, window span
     return status;
 }
 
+static window filter_window(const stream *owner, const other_rows *rows)
+{
+    return (window){.first = owner->first + owner->waiting.filled,
+                    .samples = (int)fft_fast_length(rows->count),
+                    .padded = owner->id == ACOUSTIC};
+}
+
 static sonopod_status put_stream(sonopod_recorder *self, int id, bytes *out)
 {
     stream *owner = &self->streams[id];
     const double finest = self->saved.finest[id];
     const double step = finest * (id == ACOUSTIC ? ACOUSTIC_REFINEMENT : FIELD_REFINEMENT);
     if (owner->waiting.filled > 0)
-        TRY(put_window(owner, &owner->waiting, stream_rest(owner), step, out));
-    pool memory = {0};
+        TRY(put_window(owner, NULL, stream_rest(owner), step, out));
     double *filter[MOST_STATE_ROWS];
-    const int count = resampler_rows(self->to_uniform, filter);
-    backlog rows = backlog_create(&memory, owner->channels, count, owner->waiting.offset);
-    sonopod_status status = team_agree(self->ranks, pool_status(&memory));
-    for (; !status && rows.filled < count; rows.filled++)
-        backlog_append(&rows, 0, rows.channels, filter[rows.filled] + self->columns[id]);
-    if (!status)
-        status =
-            put_window(owner, &rows, (window){owner->first + owner->waiting.filled, count, 0, 0},
-                       finest * FILTER_REFINEMENT, out);
-    pool_free(&memory);
-    return status;
+    const other_rows rows = {filter, resampler_rows(self->to_uniform, filter), self->columns[id]};
+    return put_window(owner, &rows, filter_window(owner, &rows), finest * FILTER_REFINEMENT, out);
 }
 
 /* Not packed: that would be rank 0's work alone, and every rank would have to unpack it all. */
@@ -235,11 +232,14 @@ static const char *change_from(const layout *stored, const layout *now)
     return changed ? "the surface has changed" : NULL;
 }
 
-/* Fills the rows that `into` counts from one of the checkpoint's windows. */
-static sonopod_status get_window(const stream *owner, run *with, int64_t index, const backlog *into)
+/* Fills `other`, or else the backlog, from one of the checkpoint's windows. */
+static sonopod_status get_window(const stream *owner, run *with, int64_t index,
+                                 const other_rows *other)
 {
     const entry_list *windows = &with->windows[owner->id];
-    if (index >= windows->count || entry_window(&windows->items[index]).samples != into->filled)
+    if (index >= windows->count ||
+        entry_window(&windows->items[index]).samples !=
+            (other ? filter_window(owner, other) : stream_rest(owner)).samples)
         return checkpoint_status(&(cursor){.failed = 1});
     const window span = entry_window(&windows->items[index]);
     sonopod_status status = SONOPOD_OK;
@@ -253,28 +253,10 @@ static sonopod_status get_window(const stream *owner, run *with, int64_t index, 
         double *work = NEW(&memory, stream_work(&span), double);
         status = decode_window(&decoder, &windows->items[index], &memory, &bins);
         if (!status)
-            stream_place(owner, bins, t, &span, into, work);
+            stream_place(owner, bins, t, &span, other, work);
         decoder_release(&decoder);
         pool_free(&memory);
     }
-    return status;
-}
-
-static sonopod_status get_filter(sonopod_recorder *self, int id, run *with, int64_t index)
-{
-    const stream *owner = &self->streams[id];
-    pool memory = {0};
-    double *filter[MOST_STATE_ROWS];
-    const int count = resampler_rows(self->to_uniform, filter);
-    backlog rows = backlog_create(&memory, owner->channels, count, owner->waiting.offset);
-    rows.filled = count;
-    sonopod_status status = pool_status(&memory);
-    if (!status)
-        status = get_window(owner, with, index, &rows);
-    for (int64_t n = 0; !status && n < count; n++)
-        for (int64_t c = 0; c < rows.channels; c++)
-            filter[n][self->columns[id] + c] = rows.start[c] += rows.changes[n * rows.channels + c];
-    pool_free(&memory);
     return status;
 }
 
@@ -297,9 +279,11 @@ static sonopod_status get_stream(sonopod_recorder *self, int id, saved_run *save
     }
     int64_t index = logged(saved, &saved->with.windows[id]);
     if (owner->waiting.filled > 0)
-        TRY(get_window(owner, &saved->with, index++, &owner->waiting));
+        TRY(get_window(owner, &saved->with, index++, NULL));
 
-    return get_filter(self, id, &saved->with, index);
+    double *filter[MOST_STATE_ROWS];
+    const other_rows rows = {filter, resampler_rows(self->to_uniform, filter), self->columns[id]};
+    return get_window(owner, &saved->with, index, &rows);
 }
 
 static sonopod_status get_state(sonopod_recorder *self, saved_run *saved)

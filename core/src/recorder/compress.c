@@ -4,28 +4,51 @@
 
 enum { BLOCK_VALUES = 1 << 17 }; /* faces times samples that are read at a time */
 
+typedef struct {
+    sonopod_source *source;
+    int64_t first, count, parts;
+    double *values[SONOPOD_FIELDS]; /* [count][faces][components] */
+} block;
+
+static double *block_row(const block *self, int field, int64_t row)
+{
+    return self->values[field]
+               ? self->values[field] + row * self->source->surface->faces * stream_components(field)
+               : NULL;
+}
+
+static sonopod_status read_part(void *context, int64_t part, int thread)
+{
+    (void)thread;
+    const block *self = context;
+    const int64_t from = part * self->count / self->parts,
+                  to = (part + 1) * self->count / self->parts;
+    for (int field = 0; field < SONOPOD_FIELDS; field++)
+        if (self->values[field])
+            TRY(self->source->read(self->source, field, self->first + from, to - from,
+                                   block_row(self, field, from)));
+    return SONOPOD_OK;
+}
+
 static sonopod_status push_all(sonopod_source *source, sonopod_recorder *recorder, pool *memory)
 {
-    const int64_t faces = source->surface->faces, block = max64(1, BLOCK_VALUES / faces);
-    double *values[SONOPOD_FIELDS] = {0};
+    const int64_t faces = source->surface->faces,
+                  rows = max64(thread_count(), BLOCK_VALUES / faces);
+    block read = {.source = source};
     for (int field = 0; field < SONOPOD_FIELDS; field++)
         if (source->fields & SONOPOD_BIT(field))
-            values[field] = NEW(memory, block * faces * stream_components(field), double);
+            read.values[field] = NEW(memory, rows * faces * stream_components(field), double);
     TRY(pool_status(memory));
-    for (int64_t first = 0; first < source->samples; first += block) {
-        const int64_t count = min64(block, source->samples - first);
-        for (int field = 0; field < SONOPOD_FIELDS; field++)
-            if (values[field])
-                TRY(source->read(source, field, first, count, values[field]));
-        for (int64_t i = 0; i < count; i++) {
-            const double *row[SONOPOD_FIELDS] = {0};
-            for (int field = 0; field < SONOPOD_FIELDS; field++)
-                if (values[field])
-                    row[field] = values[field] + i * faces * stream_components(field);
-            TRY(sonopod_recorder_push(recorder, source_time(source, first + i), row[SONOPOD_P],
-                                      row[SONOPOD_RHO], row[SONOPOD_U]));
-        }
-        report_progress("compressing", (double)(first + count) / (double)(source->samples + 1));
+    for (; read.first < source->samples; read.first += rows) {
+        read.count = min64(rows, source->samples - read.first);
+        read.parts = source->concurrent ? min64(thread_count(), read.count) : 1;
+        TRY(parallel_for(read.parts, read_part, &read));
+        for (int64_t i = 0; i < read.count; i++)
+            TRY(sonopod_recorder_push(
+                recorder, source_time(source, read.first + i), block_row(&read, SONOPOD_P, i),
+                block_row(&read, SONOPOD_RHO, i), block_row(&read, SONOPOD_U, i)));
+        report_progress("compressing",
+                        (double)(read.first + read.count) / (double)(source->samples + 1));
     }
     return sonopod_recorder_save(recorder, NULL);
 }
@@ -45,8 +68,12 @@ sonopod_status sonopod_compress(sonopod_source *source, const char *folder,
     sonopod_recorder *recorder = NULL;
     sonopod_status status =
         sonopod_recorder_create(folder, source->surface, &source->medium, &chosen, NULL, &recorder);
-    if (!status)
+    if (!status) {
+        const double span = source_time(source, source->samples - 1) - source_time(source, 0);
+        for (int s = 0; s < STREAMS; s++)
+            recorder->streams[s].expected = (int64_t)(span / recorder->shape.step);
         status = push_all(source, recorder, &memory);
+    }
     if (!status && report)
         *report = sonopod_recorder_describe(recorder);
     report_progress("compressing", 1);

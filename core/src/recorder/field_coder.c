@@ -93,7 +93,8 @@ static double predict_density(frame *density, const frame *pressure)
 
 static sonopod_status decode_in_place(void *context, int64_t tile, int thread)
 {
-    frame_decoded(context, tile, 0, frame_tile(context, tile), thread);
+    const frame *target = context;
+    frame_decoded(target, tile, 0, (column_choice){target->bins}, frame_tile(target, tile), thread);
     return SONOPOD_OK;
 }
 
@@ -160,7 +161,7 @@ sonopod_status code_fields(stream *streams, window span, field_tuning *tuning, s
             field == SONOPOD_RHO && frames[SONOPOD_P].owner ? &frames[SONOPOD_P] : NULL;
         if (!has_stream(owner->shape, field))
             continue;
-        status = frame_open(owner, &owner->waiting, span, &frames[field]);
+        status = frame_open(owner, NULL, span, &frames[field]);
         if (!status && pressure)
             status = parallel_for(owner->share.count, decode_in_place, pressure);
         if (!status)

@@ -1,11 +1,14 @@
 #include "recorder/frame.h"
 
 #include <cblas.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
 #include "model/log.h"
 #include "svd/grow.h"
+
+enum { SCOUT_SPACING = 7, MOST_USES = 8, HASTY_GROWTH = 8 };
 
 float *frame_tile(const frame *self, int64_t tile)
 {
@@ -30,7 +33,7 @@ static sonopod_status for_each_tile(frame *self, parallel_job job, void *context
 
 typedef struct {
     frame *self;
-    const backlog *from;
+    const other_rows *other;
     double *sums; /* [tiles][bins] */
     double *work; /* [threads][stream_work] */
 } pass;
@@ -49,8 +52,9 @@ static sonopod_status transform_tile(void *context, int64_t tile, int thread)
     const frame *self = job->self;
     const int size = self->owner->bases[tile].size;
     float *coded = frame_tile(self, tile);
-    stream_transform(self->owner, job->from, tile, &self->span, coded, self->scratch[thread].rows,
-                     job->work + thread * stream_work(&self->span));
+    TRY(stream_transform(self->owner, job->other, tile, &self->span, coded,
+                         self->scratch[thread].rows,
+                         job->work + thread * stream_work(&self->span)));
     add_squares(coded, size, self->bins, job->sums + tile * self->bins);
     return SONOPOD_OK;
 }
@@ -79,14 +83,15 @@ static void allocate(frame *self)
             tile_scratch_create(memory, faces * stream_components(owner->id), self->bins);
 }
 
-sonopod_status frame_open(stream *owner, const backlog *from, window span, frame *self)
+sonopod_status frame_open(stream *owner, const other_rows *other, window span, frame *self)
 {
     *self = (frame){.owner = owner,
                     .span = span,
+                    .every = 1,
                     .bins = window_bins(&span),
                     .groups = step_groups(owner->shape, owner->id)};
     allocate(self);
-    pass job = {self, from, NEW(&self->memory, owner->share.count * self->bins, double),
+    pass job = {self, other, NEW(&self->memory, owner->share.count * self->bins, double),
                 NEW(&self->memory, thread_count() * stream_work(&span), double)};
     self->memory.failed |= !cosine_for(self->bins) || !fold_for(span.right);
     TRY(team_agree(owner->ranks, pool_status(&self->memory)));
@@ -122,6 +127,16 @@ void frame_set_step(frame *self, int64_t index, double step)
     self->steps[index] = level_step(self->levels[index]);
 }
 
+/* How many windows like this one a new direction will serve. The run may stop or change. */
+static double likely_uses(const frame *self)
+{
+    const stream *owner = self->owner;
+    const double left = (double)(owner->expected - self->span.first) / self->span.samples;
+    return self->span.right == 0 ? 1
+           : owner->expected > 0 ? fmax(1, fmin(left, MOST_USES))
+                                 : MOST_USES;
+}
+
 /* Rotates rows by a basis, grows it, and replaces `growth` by the record of that. */
 static sonopod_status rotate_and_grow(const frame *self, int64_t tile, int thread, basis *modes,
                                       float *rows, bytes *growth)
@@ -133,10 +148,10 @@ static sonopod_status rotate_and_grow(const frame *self, int64_t tile, int threa
     for (int b = 0; b < bins; b++)
         inverse[b] = 1 / steps[b];
     basis_rotate(modes, 0, kept, rows, bins, scratch->work);
-    if (self->in_haste && kept > 0)
-        return SONOPOD_OK;
     scale_columns(residual, modes->size - kept, bins, inverse);
-    TRY(basis_grow(modes, rows, bins, scratch->integers, scratch->work));
+    TRY(basis_grow(modes, rows, bins, likely_uses(self),
+                   self->in_haste && kept > 0 ? HASTY_GROWTH : INT_MAX, scratch->integers,
+                   scratch->work));
     scale_columns(residual, modes->size - kept, bins, steps);
     growth->size = 0;
     if (modes->rank > kept || kept == 0)
@@ -145,17 +160,24 @@ static sonopod_status rotate_and_grow(const frame *self, int64_t tile, int threa
 }
 
 /* A basis that a start-up transient has shaped would cost half as much again ever after. So in
- * windows 2, 4, 8 and so on it competes with a new one. */
-static int is_contested(const frame *self, int64_t tile)
+ * windows 2, 4, 8 and so on it competes with a new one: in a few tiles, and in all if one loses. */
+static int is_contested(const frame *self)
 {
     const int64_t index = self->span.first / self->owner->hop;
-    return !self->fitted && self->span.right > 0 && self->settled[tile] > 0 && index > 1 &&
-           (index & (index - 1)) == 0;
+    return !self->fitted && self->span.right > 0 && index > 1 && (index & (index - 1)) == 0;
 }
 
+typedef struct {
+    const frame *self;
+    int scouts; /* this pass is over those few tiles, or else over the others */
+    int contested;
+    _Atomic int replaced;
+} fitting;
+
 /* The new basis's own bytes are paid once, but they also tell how much it flatters this window. */
-static sonopod_status contest(const frame *self, int64_t tile, int thread)
+static sonopod_status contest(fitting *job, int64_t tile, int thread)
 {
+    const frame *self = job->self;
     basis *modes = &self->owner->bases[tile], fresh = {.size = modes->size};
     bytes growth = {0};
     float *rows = self->scratch[thread].rows, *old_rows = frame_tile(self, tile);
@@ -171,6 +193,7 @@ static sonopod_status contest(const frame *self, int64_t tile, int thread)
         *modes = fresh;
         self->growth[tile] = growth;
         self->settled[tile] = 0;
+        job->replaced = 1;
     } else {
         basis_free(&fresh);
         bytes_free(&growth);
@@ -180,9 +203,13 @@ static sonopod_status contest(const frame *self, int64_t tile, int thread)
 
 static sonopod_status fit_tile(void *context, int64_t tile, int thread)
 {
-    const frame *self = context;
+    fitting *job = context;
+    const frame *self = job->self;
+    if (is_contested(self) &&
+        job->scouts != ((self->owner->share.first + tile) % SCOUT_SPACING == 0))
+        return SONOPOD_OK;
     const tile_scratch *scratch = &self->scratch[thread];
-    const int contested = is_contested(self, tile);
+    const int contested = job->contested && self->settled[tile] > 0;
     basis *modes = &self->owner->bases[tile];
     float *rows = frame_tile(self, tile);
     if (self->fitted)
@@ -191,14 +218,22 @@ static sonopod_status fit_tile(void *context, int64_t tile, int thread)
     if (contested)
         memcpy(scratch->rows, rows, sizeof(float) * (size_t)modes->size * (size_t)self->bins);
     TRY(rotate_and_grow(self, tile, thread, modes, rows, &self->growth[tile]));
-    return contested ? contest(self, tile, thread) : SONOPOD_OK;
+    return contested ? contest(job, tile, thread) : SONOPOD_OK;
 }
 
 sonopod_status frame_fit(frame *self)
 {
-    const sonopod_status status = for_each_tile(self, fit_tile, self);
+    fitting job = {self, .scouts = 1, .contested = is_contested(self)};
+    if (job.contested) {
+        TRY(for_each_tile(self, fit_tile, &job));
+        double replaced = job.replaced;
+        team_sum(self->owner->ranks, &replaced, 1);
+        job.scouts = 0;
+        job.contested = replaced > 0;
+    }
+    TRY(for_each_tile(self, fit_tile, &job));
     self->fitted = 1;
-    return status;
+    return SONOPOD_OK;
 }
 
 static sonopod_status measure_tile(void *context, int64_t tile, int thread)
@@ -206,8 +241,12 @@ static sonopod_status measure_tile(void *context, int64_t tile, int thread)
     (void)thread;
     const pass *job = context;
     const frame *self = job->self;
-    add_quantiser_error(frame_tile(self, tile), self->owner->bases[tile].size, self->bins,
-                        frame_tile_steps(self, tile), job->sums + tile * self->bins);
+    const stream *owner = self->owner;
+    const int size = owner->bases[tile].size, every = self->every,
+              skipped = (int)((owner->share.first + tile) % every);
+    add_quantiser_error(frame_tile(self, tile) + (int64_t)skipped * self->bins, size - skipped,
+                        every, self->bins, frame_tile_steps(self, tile),
+                        job->sums + tile * self->bins);
     return SONOPOD_OK;
 }
 
@@ -222,7 +261,7 @@ sonopod_status frame_measure(frame *self)
         status = parallel_for(owner->share.count, measure_tile, &job);
         memset(self->errors, 0, (size_t)count * sizeof(double));
         for (int64_t t = 0; t < owner->share.count; t++)
-            cblas_daxpy(self->bins, 1, job.sums + t * self->bins, 1,
+            cblas_daxpy(self->bins, self->every, job.sums + t * self->bins, 1,
                         self->errors + group_offset(self, t), 1);
         team_sum(owner->ranks, self->errors, count);
     }
@@ -230,16 +269,14 @@ sonopod_status frame_measure(frame *self)
     return status;
 }
 
-void frame_decoded(const frame *self, int64_t tile, int as_error, float *rows, int thread)
+void frame_decoded(const frame *self, int64_t tile, int as_error, column_choice chosen, float *rows,
+                   int thread)
 {
-    const tile_scratch *scratch = &self->scratch[thread];
     const basis *modes = &self->owner->bases[tile];
-    const float *steps = frame_tile_steps(self, tile), *exact = frame_tile(self, tile);
-    quantise(exact, modes->size, self->bins, steps, scratch->integers);
-    dequantise(scratch->integers, modes->size, self->bins, steps, rows);
-    if (as_error)
-        cblas_saxpy(modes->size * self->bins, -1, exact, 1, rows, 1);
-    basis_restore(modes, modes->rank, rows, self->bins, scratch->work);
+    requantise(frame_tile(self, tile), modes->size, self->bins, frame_tile_steps(self, tile),
+               as_error, chosen, rows);
+    basis_restore(modes, modes->rank, rows, chosen_count(chosen, self->bins),
+                  self->scratch[thread].work);
 }
 
 static sonopod_status code_tile(void *context, int64_t tile, int thread)

@@ -11,8 +11,9 @@ typedef struct {
     int bins, groups;
     float *coefficients; /* [the stream's rows][bins]; rotated while `fitted` */
     int fitted;
-    int in_haste;          /* time matters more than bytes: only an empty basis grows */
-    int *settled;          /* [tiles]: the directions kept from earlier windows */
+    int every;    /* frame_measure estimates the errors from one row in this many */
+    int in_haste; /* time matters more than bytes: a basis grows by a few directions only */
+    int *settled; /* [tiles]: the directions kept from earlier windows */
     bytes *growth, *coded; /* [tiles] */
     tile_scratch *scratch; /* [threads] */
 
@@ -22,8 +23,8 @@ typedef struct {
     double *errors;  /* [groups][bins], squared and over all ranks; set by frame_measure */
 } frame;
 
-/* Transforms what `from` holds. Call frame_close either way. */
-sonopod_status frame_open(stream *owner, const backlog *from, window span, frame *self);
+/* Transforms `other`, or the stream's backlog if that is NULL. Call frame_close either way. */
+sonopod_status frame_open(stream *owner, const other_rows *other, window span, frame *self);
 void frame_close(frame *self);
 
 float *frame_tile(const frame *self, int64_t tile);
@@ -37,8 +38,9 @@ sonopod_status frame_fit(frame *self);
 
 sonopod_status frame_measure(frame *self);
 
-/* A tile's coefficients as the reader will get them, or less the true ones: [size][bins]. */
-void frame_decoded(const frame *self, int64_t tile, int as_error, float *rows, int thread);
+/* A tile's coefficients as the reader will get them, or less the true ones: [size][chosen]. */
+void frame_decoded(const frame *self, int64_t tile, int as_error, column_choice chosen, float *rows,
+                   int thread);
 
 /* Appends the basis and window records to `out` on rank 0. */
 sonopod_status frame_write(frame *self, double prediction, bytes *out);

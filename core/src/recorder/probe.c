@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_FADE = 24 };
+enum { LONGEST_FADE = 24, ALL_PROBED = 96 /* bins; the bands above are wide enough to sample */ };
 
 typedef struct {
     const frame *target;
@@ -13,6 +13,8 @@ typedef struct {
     double *sums;   /* [threads][PROBES][length] */
     float *series;  /* [threads][4 MAX_TILE_FACES][reach], on a moving surface */
     int64_t reach;  /* the window with both its overlaps */
+    radiator_sum *sum;
+    column_choice chosen;
 } probing;
 
 /* On a fixed surface each bin radiates at its own frequency. */
@@ -26,20 +28,27 @@ static sonopod_status radiate_bins(void *context, int64_t tile, int thread)
     const double *allowed = job->allowed + step_group(shape, ACOUSTIC, global) * bins;
     float *rows = target->scratch[thread].rows, weights[MAX_WINDOW];
     double xyz[MAX_TILE_FACES][3];
-    for (int b = 0; b < bins; b++)
-        weights[b] = (float)(1 / sqrt(allowed[b]));
+    const int whole = job->chosen.whole, columns = chosen_count(job->chosen, (int)bins);
+    for (int j = 0; j < columns; j++)
+        weights[j] = (float)(1 / sqrt(allowed[chosen_bin(job->chosen, j)]));
     for (int i = 0; i < emitters->rank; i++)
         memcpy(xyz[i],
                shape->surface.centres + 3 * tile_faces(&shape->tiles, global)[emitters->pivots[i]],
                sizeof xyz[i]);
-    frame_decoded(target, tile, 1, rows, thread);
-    scale_columns(rows, 4 * emitters->rank, (int)bins, weights);
-    unwhiten(emitters, rows, (int)bins);
+    frame_decoded(target, tile, 1, job->chosen, rows, thread);
+    scale_columns(rows, 4 * emitters->rank, columns, weights);
+    unwhiten(emitters, rows, columns);
     const double omega =
         M_PI / ((double)bins * shape->step); /* a bin's upper edge: it radiates most */
-    return radiator_add_tones(job->listeners->probes,
-                              &(emitter_block){emitters->rank, xyz[0], rows, bins, 0}, bins, omega,
-                              omega, job->sums + PROBES * job->length * thread);
+    double *sums = job->sums + PROBES * job->length * thread;
+    emitter_block block = {emitters->rank, xyz[0], rows, .stride = columns};
+    TRY(radiator_add_tones(job->listeners->probes, &block, whole, omega, omega, sums));
+    block.series += whole;
+    return columns == whole
+               ? SONOPOD_OK
+               : radiator_add_tones(job->listeners->probes, &block, columns - whole,
+                                    omega * (chosen_bin(job->chosen, whole) + 1),
+                                    omega * CHOSEN_SPACING, sums + 2LL * PROBES * whole);
 }
 
 /* On a moving one the error has to be followed in time. */
@@ -56,7 +65,7 @@ static sonopod_status radiate_samples(void *context, int64_t tile, int thread)
     float fading[LONGEST_FADE];
     for (int j = 0; j < fade; j++)
         fading[j] = (float)pow(sin(M_PI / 2 * (j + 0.5) / fade), 4);
-    frame_decoded(target, tile, 1, rows, thread);
+    frame_decoded(target, tile, 1, job->chosen, rows, thread);
     const cosine_transform *transform = cosine_for(target->bins);
     const fold *left = fold_for(span->left), *right = fold_for(span->right);
     for (int64_t i = 0; i < size; i++) {
@@ -76,27 +85,68 @@ static sonopod_status radiate_samples(void *context, int64_t tile, int thread)
     const emitter_block block = {
         size / 4, job->listeners->centres + 3 * (stream_first_channel(owner, tile) / 4), series,
         job->reach,
-        job->listeners->origin + (double)(span->first - span->left) * owner->shape->step};
-    return radiator_add(job->listeners->probes, &block, job->reach,
-                        job->sums + PROBES * job->length * thread, job->length);
+        .time = job->listeners->origin + (double)(span->first - span->left) * owner->shape->step};
+    return radiator_sum_add(job->sum, &block, thread);
 }
 
-/* Adds a probe's share to heard [bins]; `spectrum` is room for its signal's. */
-static void add_probe(const probing *job, int probe, fftw_complex *spectrum, double *heard)
+static double probe_share(const probing *job, int probe)
+{
+    return pow(job->listeners->probe_distances[probe], 2) / PROBES;
+}
+
+/* A bin's error as the coder sees it, over its allowance. */
+static double coded_load(const probing *job, int bin)
+{
+    double load = 1e-150;
+    for (int i = bin; i < job->target->groups * job->target->bins; i += job->target->bins)
+        load += job->target->errors[i] / job->allowed[i];
+    return load;
+}
+
+/* A bin that was not probed radiates its error as well as the nearest one that was. */
+static void hear_bins(const probing *job, double *heard)
+{
+    const int64_t bins = job->target->bins, whole = job->chosen.whole,
+                  columns = chosen_count(job->chosen, (int)bins);
+    for (int b = 0; b < bins; b++) {
+        const int64_t column =
+            b < whole ? b : min64(whole + (b - whole) / CHOSEN_SPACING, columns - 1);
+        for (int probe = 0; probe < PROBES; probe++) {
+            const double *tone =
+                job->sums + 2 * (column < whole
+                                     ? probe * whole + column
+                                     : PROBES * whole + probe * (columns - whole) + column - whole);
+            heard[b] += probe_share(job, probe) * (tone[0] * tone[0] + tone[1] * tone[1]);
+        }
+        heard[b] *= coded_load(job, b) / coded_load(job, chosen_bin(job->chosen, (int)column));
+    }
+}
+
+/* `spectrum` is room for one signal's. */
+static void hear_samples(const probing *job, fftw_complex *spectrum, double *heard)
 {
     const int64_t bins = job->target->bins, length = job->length;
-    const double share = pow(job->listeners->probe_distances[probe], 2) / PROBES;
-    double *sums = job->sums + probe * length;
-    if (!job->series) {
-        for (int64_t i = 0; i < length; i++)
-            heard[i / 2] += share * sums[i] * sums[i];
-        return;
+    for (int probe = 0; probe < PROBES; probe++) {
+        fftw_execute_dft_r2c(fft_plan_double(FFT_REAL_TO_COMPLEX, length),
+                             job->sums + probe * length, spectrum);
+        for (int64_t i = 1; i < length / 2; i++) {
+            const int64_t b = 2 * i * bins / length;
+            heard[b] += probe_share(job, probe) * 2 * pow(cabs(spectrum[i]), 2) /
+                        ((double)length * job->allowed[b]);
+        }
     }
-    fftw_execute_dft_r2c(fft_plan_double(FFT_REAL_TO_COMPLEX, length), sums, spectrum);
-    for (int64_t i = 1; i < length / 2; i++) {
-        const int64_t b = 2 * i * bins / length;
-        heard[b] += share * 2 * pow(cabs(spectrum[i]), 2) / ((double)length * job->allowed[b]);
-    }
+}
+
+static sonopod_status radiate_moving(probing *job)
+{
+    const radiator *probes = job->listeners->probes;
+    TRY(radiator_sum_create(probes, job->reach, 0, job->reach + radiator_span(probes), 1,
+                            &job->sum));
+    sonopod_status status = parallel_for(job->target->owner->share.count, radiate_samples, job);
+    if (!status)
+        status = radiator_sum_take(job->sum, job->sums, NULL, job->length);
+    radiator_sum_destroy(job->sum);
+    return status;
 }
 
 sonopod_status probe_error(const frame *target, const sentinels *listeners, const double *allowed,
@@ -104,10 +154,15 @@ sonopod_status probe_error(const frame *target, const sentinels *listeners, cons
 {
     const stream *owner = target->owner;
     const window *span = &target->span;
+    const int fixed = is_whitened(owner->shape);
     pool memory = {0};
-    probing job = {target, listeners, allowed, .length = 2LL * target->bins,
-                   .reach = span->left + span->samples + span->right};
-    if (!is_whitened(owner->shape)) {
+    probing job = {target,
+                   listeners,
+                   allowed,
+                   .length = 2LL * target->bins,
+                   .reach = span->left + span->samples + span->right,
+                   .chosen = {fixed ? (int)min64(ALL_PROBED, target->bins) : target->bins}};
+    if (!fixed) {
         job.length =
             8 * fft_fast_length(
                     max64(job.length, job.reach + radiator_span(listeners->probes)) / 8 + 1);
@@ -121,13 +176,15 @@ sonopod_status probe_error(const frame *target, const sentinels *listeners, cons
     sonopod_status status = pool_status(&memory);
     if (!status)
         status =
-            parallel_for(owner->share.count, job.series ? radiate_samples : radiate_bins, &job);
+            fixed ? parallel_for(owner->share.count, radiate_bins, &job) : radiate_moving(&job);
     status = team_agree(owner->ranks, status);
     if (!status) {
         team_sum_threads(owner->ranks, job.sums, size);
         memset(heard, 0, (size_t)target->bins * sizeof(double));
-        for (int probe = 0; probe < PROBES; probe++)
-            add_probe(&job, probe, spectrum, heard);
+        if (fixed)
+            hear_bins(&job, heard);
+        else
+            hear_samples(&job, spectrum, heard);
     }
     pool_free(&memory);
     return status;

@@ -65,10 +65,9 @@ typedef struct {
     const sentinels *self;
     const stream *acoustic;
     double time;
-    int64_t samples, length; /* of the sources, and of what they make heard */
-    int64_t zone_size;       /* LISTENERS * length */
-    float *series;           /* [threads][4 MAX_TILE_FACES][samples] */
-    double *pressure;        /* [threads][zones][LISTENERS][length] */
+    int64_t samples;
+    float *series; /* [threads][4 MAX_TILE_FACES][samples] */
+    radiator_sum *sums[SONOPOD_MAX_ZONES];
 } listening;
 
 static sonopod_status listen_to_tile(void *context, int64_t tile, int thread)
@@ -83,20 +82,40 @@ static sonopod_status listen_to_tile(void *context, int64_t tile, int thread)
     const backlog *waiting = &acoustic->waiting;
     transpose(waiting->changes + (waiting->filled - job->samples) * waiting->channels + channel,
               waiting->channels, job->samples, 4 * faces, series, job->samples);
-    /* A fixed surface radiates these changes, and the pressure is their running sum. */
+    /* A fixed surface radiates these changes alone, and the pressure is their running sum. */
+    double start[4 * MAX_TILE_FACES];
     for (int64_t c = 0; !is_whitened(shape) && c < 4 * faces; c++) {
-        double value = job->self->zero[channel + c] + waiting->latest[channel + c];
-        for (float *x = series + (c + 1) * job->samples - 1; x >= series + c * job->samples; x--) {
-            const float change = *x;
-            *x = (float)value;
-            value -= change;
-        }
+        start[c] = job->self->zero[channel + c] + waiting->latest[channel + c];
+        for (int64_t n = 0; n < job->samples; n++)
+            start[c] -= series[c * job->samples + n];
     }
-    const emitter_block block = {faces, job->self->centres + 3 * (channel / 4), series,
-                                 job->samples, job->time};
-    const int64_t slot = thread * shape->surface.zones + step_group(shape, ACOUSTIC, global);
-    return radiator_add(job->self->all, &block, job->samples, job->pressure + slot * job->zone_size,
-                        job->length);
+    const emitter_block block = {faces,     job->self->centres + 3 * (channel / 4),
+                                 series,    job->samples,
+                                 job->time, is_whitened(shape) ? NULL : start};
+    return radiator_sum_add(job->sums[step_group(shape, ACOUSTIC, global)], &block, thread);
+}
+
+/* pressure [zones][LISTENERS][length] from this rank's faces. */
+static sonopod_status listen_to_tiles(listening *job, int64_t length, double *pressure)
+{
+    const stream *acoustic = job->acoustic;
+    const int64_t zones = acoustic->shape->surface.zones;
+    sonopod_status status = SONOPOD_OK;
+    for (int64_t t = 0; !status && t < acoustic->share.count; t++) {
+        radiator_sum **sum =
+            &job->sums[step_group(acoustic->shape, ACOUSTIC, acoustic->share.first + t)];
+        if (!*sum)
+            status = radiator_sum_create(job->self->all, job->samples, 0, length, 1, sum);
+    }
+    if (!status)
+        status = parallel_for(acoustic->share.count, listen_to_tile, job);
+    for (int64_t zone = 0; zone < zones; zone++) {
+        if (!status && job->sums[zone])
+            status = radiator_sum_take(job->sums[zone], pressure + zone * LISTENERS * length, NULL,
+                                       length);
+        radiator_sum_destroy(job->sums[zone]);
+    }
+    return status;
 }
 
 /* Drops the oldest samples until `end` fits. */
@@ -120,24 +139,21 @@ sonopod_status sentinels_listen(const sentinels *self, const stream *acoustic, s
     const int64_t span = radiator_span(self->all), length = samples + span;
     const int64_t size = into->zones * LISTENERS * length, first = into->heard - span / 2;
     pool memory = {0};
-    listening job = {self,
-                     acoustic,
+    listening job = {self, acoustic,
 
-                     self->origin + (double)into->heard * acoustic->shape->step,
-                     samples,
-                     length,
-                     LISTENERS * length,
-                     NEW(&memory, 4LL * MAX_TILE_FACES * samples * thread_count(), float),
-                     NEW(&memory, size * thread_count(), double)};
+                     self->origin + (double)into->heard * acoustic->shape->step, samples,
+                     .series =
+                         NEW(&memory, 4LL * MAX_TILE_FACES * samples * thread_count(), float)};
+    double *pressure = NEW(&memory, size, double);
     sonopod_status status = pool_status(&memory);
     if (!status)
-        status = parallel_for(acoustic->share.count, listen_to_tile, &job);
+        status = listen_to_tiles(&job, length, pressure);
     status = team_agree(acoustic->ranks, status);
     if (!status) {
-        team_sum_threads(acoustic->ranks, job.pressure, size);
+        team_sum(acoustic->ranks, pressure, size);
         make_room(into, first + length + 1);
         for (int64_t i = 0; i < into->zones * LISTENERS; i++) {
-            double *piece = job.pressure + i * length, *signal = into->signals + i * into->capacity;
+            double *piece = pressure + i * length, *signal = into->signals + i * into->capacity;
             const double distance = self->distances[i % LISTENERS];
             if (is_whitened(acoustic->shape))
                 running_sum(piece, length);

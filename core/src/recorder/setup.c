@@ -153,7 +153,7 @@ static sonopod_status find_emitters(sonopod_recorder *self, int64_t tile)
 static int choose_hop(const sonopod_recorder *self, double duration, int id)
 {
     const layout *shape = &self->shape;
-    int hop = id == ACOUSTIC ? (self->filter ? 320 : 448) : (self->filter ? 192 : 256);
+    int hop = id == ACOUSTIC ? (self->filter ? 288 : 448) : (self->filter ? 176 : 256);
     const int64_t shortest = id == ACOUSTIC ? max64(24, 4 * sound_reach(shape)) : SHORTEST_HOP;
     while (duration > 0 && hop * PLANNED_WINDOWS * shape->step > duration && hop / 2 >= shortest)
         hop /= 2;

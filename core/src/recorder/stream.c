@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <string.h>
 
+#include "recorder/padding.h"
 #include "signal/resampler.h"
 #include "signal/transpose.h"
 
@@ -58,7 +59,7 @@ int64_t stream_frame_bytes(const stream *self)
 
 int64_t stream_frame_room(const stream *self)
 {
-    return window_bins(&(window){.samples = (int)capacity(self)}) * self->rows[self->share.count];
+    return (capacity(self) + MOST_PADDING) * self->rows[self->share.count];
 }
 
 sonopod_status stream_has_room(const stream *self)
@@ -77,12 +78,13 @@ int stream_is_full(const stream *self)
 
 window stream_rest(const stream *self)
 {
-    return (window){self->first, (int)self->waiting.filled, self->first > 0 ? overlap(self) : 0, 0};
+    return (window){self->first, (int)self->waiting.filled, self->first > 0 ? overlap(self) : 0, 0,
+                    self->id == ACOUSTIC};
 }
 
 window stream_window(const stream *self)
 {
-    return (window){self->first, self->hop, stream_rest(self).left, overlap(self)};
+    return (window){self->first, self->hop, stream_rest(self).left, overlap(self), 0};
 }
 
 void stream_advance(stream *self)
@@ -125,21 +127,34 @@ int64_t stream_work(const window *span)
     return STRIP * (2 * series_stride(span) + span->right + 1);
 }
 
-/* series [width][series_stride]. What follows a whole window is folded, and moves to the front. */
+/* rows [length][STRIP]. What follows a whole window is folded, and moves to the backlog's front. */
 static void take_window(const backlog *from, int64_t first, int64_t width, const window *span,
-                        double *series, double *rows)
+                        int64_t length, double *rows)
 {
     double *after = rows + (int64_t)span->samples * STRIP;
-    backlog_load(from, first, width, from->filled, rows);
+    backlog_load(from, first, width, max64(from->filled, length), rows);
     if (span->right > 0) {
         fold_rows(fold_for(span->right), after, STRIP);
         backlog_store(from, first, width, from->filled - span->samples, after);
     }
-    transpose_doubles(rows, STRIP, span->samples, width, series, series_stride(span));
 }
 
-void stream_transform(const stream *self, const backlog *from, int64_t tile, const window *span,
-                      float *coded, float *spare, double *work)
+VECTOR_KERNEL static void take_other(const other_rows *other, int64_t first, int64_t width,
+                                     int64_t length, double *restrict rows)
+{
+    for (int64_t n = 0; n < other->count; n++) {
+        const double *row = other->rows[n] + other->column + first;
+        for (int line = 0; line < STRIP; line += 8)
+            __builtin_prefetch(row + STRIP + line, 0, 2);
+        for (int64_t c = 0; c < width; c++)
+            rows[n * STRIP + c] = row[c];
+    }
+    memset(rows + other->count * STRIP, 0,
+           (size_t)((length - other->count) * STRIP) * sizeof(double));
+}
+
+sonopod_status stream_transform(const stream *self, const other_rows *other, int64_t tile,
+                                const window *span, float *coded, float *spare, double *work)
 {
     const int bins = window_bins(span);
     const cosine_transform *transform = cosine_for(bins);
@@ -147,23 +162,33 @@ void stream_transform(const stream *self, const backlog *from, int64_t tile, con
     const int64_t first = stream_first_channel(self, tile), stride = series_stride(span),
                   channels = stream_first_channel(self, tile + 1) - first;
     float *out = emitters ? spare : coded;
+    double *rows = work + STRIP * stride;
+    const int64_t length = span->padded ? bins : span->samples;
+    if (span->padded && !other)
+        TRY(pad_backlog(&self->waiting, first, channels, bins - span->samples));
     for (int64_t c = 0; c < channels; c++) {
-        if (c % STRIP == 0)
-            take_window(from, first + c, min64(STRIP, channels - c), span, work,
-                        work + STRIP * stride);
+        const int64_t width = min64(STRIP, channels - c);
+        if (c % STRIP == 0) {
+            if (other)
+                take_other(other, first + c, width, length, rows);
+            else
+                take_window(&self->waiting, first + c, width, span, length, rows);
+            transpose_doubles(rows, STRIP, length, width, work, stride);
+        }
         double *series = work + c % STRIP * stride;
-        for (int n = span->samples; n < bins; n++)
-            series[n] = series[n - 1];
+        if (!span->padded)
+            series[bins - 1] = series[span->samples - 1];
         to_bins(transform, series, out + c * bins);
         if (self->id != ACOUSTIC)
             cblas_sscal(bins, weight_of(self, tile, c), out + c * bins, 1);
     }
     if (emitters)
         whiten(emitters, spare, bins, coded);
+    return SONOPOD_OK;
 }
 
 void stream_place(const stream *self, const float *decoded, int64_t tile, const window *span,
-                  const backlog *into, double *work)
+                  const other_rows *other, double *work)
 {
     const int64_t bins = window_bins(span), stride = series_stride(span);
     const whitening *emitters = stream_whitening(self, tile);
@@ -180,7 +205,12 @@ void stream_place(const stream *self, const float *decoded, int64_t tile, const 
             cblas_dscal((int)bins, 1.0 / weight_of(self, tile, i), work + lane * stride, 1);
         }
         transpose_doubles(work, stride, STRIP, span->samples, rows, STRIP);
-        backlog_store(into, first + c, min64(STRIP, channels - c), span->samples, rows);
+        const int64_t width = min64(STRIP, channels - c);
+        for (int64_t n = 0; other && n < other->count; n++)
+            cblas_dcopy((int)width, rows + n * STRIP, 1, other->rows[n] + other->column + first + c,
+                        1);
+        if (!other)
+            backlog_store(&self->waiting, first + c, width, span->samples, rows);
     }
 }
 

@@ -23,7 +23,8 @@ typedef struct {
     basis *bases;     /* [tiles] */
     int64_t basis_records;
 
-    int64_t first; /* the backlog begins with this sample, and is folded there unless it is 0 */
+    int64_t first;    /* the backlog begins with this sample, and is folded there unless it is 0 */
+    int64_t expected; /* the samples that the record will have; 0 unless that is certain */
     backlog waiting;
     float *coefficients; /* room for a window's, which other streams use at other times */
 } stream;
@@ -58,17 +59,24 @@ int64_t stream_first_channel(const stream *self, int64_t tile);
 /* NULL unless the stream is whitened. */
 const whitening *stream_whitening(const stream *self, int64_t tile);
 
+/* Rows of a checkpoint that are not the stream's own samples. Zeros follow them. */
+typedef struct {
+    double *const *rows;   /* [count] */
+    int64_t count, column; /* where the stream's channels begin in each */
+} other_rows;
+
 /* Doubles of work space for the next two. */
 int64_t stream_work(const window *span);
 
 /* A tile's bins in the coder's inner product, weighted by area or whitened: coded [size][bins].
- * `spare` is [tile's channels][bins]. */
-void stream_transform(const stream *self, const backlog *from, int64_t tile, const window *span,
-                      float *coded, float *spare, double *work);
+ * They are those of `other`, or of the backlog if that is NULL. `spare` is [tile's channels][bins].
+ */
+sonopod_status stream_transform(const stream *self, const other_rows *other, int64_t tile,
+                                const window *span, float *coded, float *spare, double *work);
 
 /* The reverse, from decoded bins [size][bins]. Equivalent sources go to their faces. */
 void stream_place(const stream *self, const float *decoded, int64_t tile, const window *span,
-                  const backlog *into, double *work);
+                  const other_rows *other, double *work);
 
 /* Where a stream stood, so that provisional windows can be taken back. */
 typedef struct {

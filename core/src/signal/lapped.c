@@ -2,6 +2,20 @@
 
 #include <math.h>
 
+int window_bins(const window *span)
+{
+    if (!span->padded)
+        return span->samples + span->samples % 2;
+    for (int eighth = span->samples / 8 + 2;; eighth++) {
+        int rest = eighth;
+        for (int factor = 2; factor <= 13; factor++) /* FFTW has fast code for these */
+            while (rest % factor == 0)
+                rest /= factor;
+        if (rest == 1)
+            return 8 * eighth;
+    }
+}
+
 static void fold_init(fold *self, int radius)
 {
     /* Squared, the window's rising half is the running sum of a bump. Its side lobes fall faster

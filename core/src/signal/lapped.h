@@ -9,20 +9,17 @@
 
 #include "signal/fft.h"
 
-enum { MAX_WINDOW = 2048 };
+enum { MAX_WINDOW = 2048, MOST_PADDING = 80 };
 
 typedef struct {
     int64_t first;
     int samples;
     int left, right; /* samples folded on each side of its two boundaries */
+    int padded;      /* it is a last window, and has room for a smooth end */
 } window;
 
-/* The number of coefficients: an odd window repeats its last sample. Bin b is at
- * (b + 1/2) / (2 bins) of the sample rate. */
-static inline int window_bins(const window *span)
-{
-    return span->samples + span->samples % 2;
-}
+/* The number of coefficients. Bin b is at (b + 1/2) / (2 bins) of the sample rate. */
+int window_bins(const window *span);
 
 /* Sample j after a boundary and sample j before it turn by an angle with this cosine and sine. */
 typedef struct {

@@ -37,6 +37,7 @@ struct resampler {
     } at;
     double *raw; /* [RAW_ROWS][mix_stride(channels)] */
     mid_rows mids;
+    double *owed; /* [LAST_BATCH][mix_stride(channels)]: outputs of resampler_finish */
 
     int64_t pending_intervals, touched;
     double pending[OPEN_MIDS][RAW_ROWS]; /* weights of the inputs in the mids from `open` on */
@@ -58,6 +59,7 @@ static sonopod_status allocate(const resampler *like, int64_t channels, int64_t 
         self->channels = channels;
         self->raw = NEW(&memory, RAW_ROWS * mix_stride(channels), double);
         self->mids = (mid_rows){NEW(&memory, rows * mix_stride(channels), double), rows, channels};
+        self->owed = NEW(&memory, LAST_BATCH * mix_stride(channels), double);
         self->memory = memory;
     }
     const sonopod_status status = team_agree(like->ranks, pool_status(&memory));
@@ -324,13 +326,12 @@ sonopod_status resampler_finish(resampler *self, row_sink sink, void *context)
     end.inputs = resampler_rows(self, end.state);
     resampler *twin = NULL;
     TRY(allocate(self, end.inputs, MID_ROWS + PREDICTED, &twin));
-    const int64_t stride = mix_stride(self->channels);
-    double *outputs = NEW(&twin->memory, LAST_BATCH * stride, double), *units[MOST_STATE_ROWS];
+    double *units[MOST_STATE_ROWS];
     end.weights = NEW(&twin->memory, (int64_t)LAST_BATCH * end.inputs, double);
     sonopod_status status = team_agree(self->ranks, pool_status(&twin->memory));
     if (!status) {
         for (int n = 0; n < LAST_BATCH; n++)
-            end.outputs[n] = outputs + n * stride;
+            end.outputs[n] = self->owed + n * mix_stride(self->channels);
         for (int i = resampler_rows(twin, units) - 1; i >= 0; i--)
             units[i][i] = 1;
         status = finish(twin, take_weights, &end);

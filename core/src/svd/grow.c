@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-/* A direction's rounding spreads error as a coefficient's does, but in every later window too. */
-#define DIRECTION_STEP 0.9
-
 /* Gram-Schmidt, twice, since the vectors may be nearly parallel. */
 static void orthonormalise(float *vectors, int count, int length, int stride)
 {
@@ -76,12 +73,17 @@ static int round_direction(const float *direction, int first, int size, float st
     return any != 0;
 }
 
-sonopod_status basis_grow(basis *self, float *rows, int columns, int32_t *added, float *work)
+sonopod_status basis_grow(basis *self, float *rows, int columns, double uses, int most,
+                          int32_t *added, float *work)
 {
+    /* A direction's rounding spreads error as a coefficient's does, but in every later window too.
+     */
+    const double step = 1.1 / sqrt(uses);
     const int size = self->size;
     float *directions = work + (int64_t)2 * PANEL * columns;
     float *energy = directions + (int64_t)PANEL * size;
-    for (int block = PANEL / 4; self->rank + 1 < size; block = (int)min64(3LL * block, PANEL)) {
+    for (int block = PANEL / 4; self->rank + 1 < size && most > 0;
+         most -= block, block = (int)min64(3LL * block, PANEL)) {
         const int first = self->rank, left = size - first;
         const int count = (int)min64(block, min64(left - 1, columns));
         const float *residual = rows + (int64_t)first * columns;
@@ -92,22 +94,26 @@ sonopod_status basis_grow(basis *self, float *rows, int columns, int32_t *added,
         if (!pays(total, total, left, columns))
             break;
         leading_directions(residual, left, columns, energy, count, directions + first, size, work);
+        const double before = total;
+        int refused = 0; /* since the last that paid; some are lost to rounding, and tell nothing */
         for (int j = 0; j < count; j++) {
             float *direction = directions + (int64_t)j * size;
             const int rank = self->rank;
             const double found = cblas_sdot(size - rank, direction + rank, 1, direction + rank, 1);
+            refused += found > 0;
             if (!pays(found, total, size - rank, columns) ||
-                !round_direction(direction, rank, size,
-                                 (float)fmax(DIRECTION_STEP, 0x1p-29 * sqrt(found)), added))
+                !round_direction(direction, rank, size, (float)fmax(step, 0x1p-29 * sqrt(found)),
+                                 added))
                 continue;
             TRY(basis_append(self, added));
-
+            refused = 0;
             basis_reflect(self, direction + size, count - j - 1);
             added += size;
             total -= found;
         }
         basis_rotate(self, first, self->rank, rows, columns, work);
-        if (self->rank == first)
+        /* A block that took most of the energy may have hidden weaker directions. */
+        if (self->rank == first || (refused >= 4 && total * 3 > before))
             break;
     }
     return SONOPOD_OK;
