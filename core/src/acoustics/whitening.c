@@ -52,22 +52,36 @@ sonopod_status whitening_choose(const double *centres, const int64_t *faces, int
     return SONOPOD_OK;
 }
 
-static sonopod_status factor_rows(const whitening *self, double *rows, double *leading)
+/* rows [faces][rank] hold the kernel, in `order`. */
+static sonopod_status factor_rows(const whitening *self, double *rows)
 {
     const int rank = self->rank;
-    for (int64_t i = 0; i < rank; i++)
-        cblas_dcopy(rank, rows + (int64_t)self->pivots[i] * rank, 1, leading + i * rank, 1);
     /* The upper triangle by columns is the lower one by rows. */
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', rank, leading, rank))
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', rank, rows, rank))
         return FAIL(SONOPOD_BAD_FILE, "a tile's equivalent sources are not independent");
-    cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, self->faces, rank,
-                1, leading, rank, rows, rank);
+    cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, self->faces - rank,
+                rank, 1, rows, rank, rows + (int64_t)rank * rank, rank);
     for (int i = 0; i < self->faces * rank; i++)
         self->factor[i] = (float)rows[i];
-    for (int i = 0; i < rank; i++)
-        for (int j = 0; j < rank; j++)
-            self->factor[self->pivots[i] * rank + j] = self->leading[i * rank + j] =
-                j <= i ? (float)leading[i * rank + j] : 0;
+    /* A product with the inverse is three times as fast as a solve, and the pivoting keeps it about
+     * as exact. */
+    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', rank, rows, rank);
+    for (int i = 0; i < rank * rank; i++)
+        self->inverse[i] = (float)rows[i];
+    return SONOPOD_OK;
+}
+
+static sonopod_status put_pivots_first(const whitening *self)
+{
+    uint8_t is_pivot[MAX_TILE_FACES] = {0};
+    for (int i = 0; i < self->rank; i++) {
+        if (is_pivot[self->pivots[i]]++)
+            return FAIL(SONOPOD_BAD_FILE, "a tile has the same equivalent source twice");
+        self->order[self->pivots[i]] = (uint8_t)i;
+    }
+    for (int face = 0, next = self->rank; face < self->faces; face++)
+        if (!is_pivot[face])
+            self->order[face] = (uint8_t)next++;
     return SONOPOD_OK;
 }
 
@@ -77,18 +91,21 @@ sonopod_status whitening_factor(pool *memory, const double *centres, const int64
     const int64_t rank = self->rank;
     pool scratch = {0};
     double *rows = NEW(&scratch, self->faces * rank, double);
-    double *leading = NEW(&scratch, rank * rank, double);
+    self->order = NEW(memory, self->faces, uint8_t);
     self->factor = NEW(memory, self->faces * rank, float);
-    self->leading = NEW(memory, rank * rank, float);
+    self->inverse = NEW(memory, rank * rank, float);
     scratch.failed |= memory->failed;
     sonopod_status status = pool_status(&scratch);
+    if (!status)
+        status = put_pivots_first(self);
     if (!status) {
         int64_t chosen[MAX_TILE_FACES];
         for (int j = 0; j < rank; j++)
             chosen[j] = faces[self->pivots[j]];
         for (int i = 0; i < self->faces; i++)
-            kernel_row(centres + 3 * faces[i], centres, chosen, self->rank, range, rows + i * rank);
-        status = factor_rows(self, rows, leading);
+            kernel_row(centres + 3 * faces[i], centres, chosen,
+                       (int)min64(rank, self->order[i] + 1), range, rows + self->order[i] * rank);
+        status = factor_rows(self, rows);
     }
     pool_free(&scratch);
     return status;
@@ -100,16 +117,25 @@ static void scale_loading(float *series, int points, int count, float factor)
         cblas_sscal(3 * count, factor, series + (4 * i + 1) * count, 1);
 }
 
-void whiten(const whitening *self, const float *sources, int count, float *whitened)
+static void times_transposed(const float *triangle, int rank, int count, float *series)
 {
-    cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, self->rank, 4 * count, self->faces, 1,
-                self->factor, self->rank, sources, 4 * count, 0, whitened, 4 * count);
-    scale_loading(whitened, self->rank, count, LOADING_WEIGHT);
+    cblas_strmm(CblasRowMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit, rank, 4 * count, 1,
+                triangle, rank, series, 4 * count);
+}
+
+void whiten(const whitening *self, const float *others, int count, float *series)
+{
+    const int rank = self->rank;
+    times_transposed(self->factor, rank, count, series);
+    if (self->faces > rank)
+        cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, rank, 4 * count, self->faces - rank, 1,
+                    self->factor + (int64_t)rank * rank, rank, others, 4 * count, 1, series,
+                    4 * count);
+    scale_loading(series, rank, count, LOADING_WEIGHT);
 }
 
 void unwhiten(const whitening *self, float *series, int count)
 {
     scale_loading(series, self->rank, count, 1 / LOADING_WEIGHT);
-    cblas_strsm(CblasRowMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit, self->rank,
-                4 * count, 1, self->leading, self->rank, series, 4 * count);
+    times_transposed(self->inverse, self->rank, count, series);
 }

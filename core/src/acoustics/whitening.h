@@ -15,8 +15,9 @@ typedef struct {
 typedef struct {
     int faces, rank;
     const uint8_t *pivots; /* [rank], places within the tile */
-    float *factor;         /* L [faces][rank] */
-    float *leading;        /* its rows at the pivots, which are lower triangular [rank][rank] */
+    uint8_t *order;        /* [faces]: each one's row of L, where the pivots come first */
+    float *factor;         /* L [faces][rank], lower triangular in those first rows */
+    float *inverse;        /* of that triangle, [rank][rank] */
 } whitening;
 
 /* Fills pivots [count] for the faces [count] of a tile, and says how many are needed. */
@@ -27,8 +28,9 @@ sonopod_status whitening_choose(const double *centres, const int64_t *faces, int
 sonopod_status whitening_factor(pool *memory, const double *centres, const int64_t *faces,
                                 wavenumbers range, whitening *self);
 
-/* sources [faces][4][count] to whitened [rank][4][count] */
-void whiten(const whitening *self, const float *sources, int count, float *whitened);
+/* Sources in `order`: series [rank][4][count] has the pivots', and `others` the rest. Leaves the
+ * whitened ones in `series`. */
+void whiten(const whitening *self, const float *others, int count, float *series);
 
 /* In place: whitened [rank][4][count] to the equivalent sources. */
 void unwhiten(const whitening *self, float *series, int count);

@@ -161,7 +161,6 @@ sonopod_status stream_transform(const stream *self, const other_rows *other, int
     const whitening *emitters = stream_whitening(self, tile);
     const int64_t first = stream_first_channel(self, tile), stride = series_stride(span),
                   channels = stream_first_channel(self, tile + 1) - first;
-    float *out = emitters ? spare : coded;
     double *rows = work + STRIP * stride;
     const int64_t length = span->padded ? bins : span->samples;
     if (span->padded && !other)
@@ -178,9 +177,12 @@ sonopod_status stream_transform(const stream *self, const other_rows *other, int
         double *series = work + c % STRIP * stride;
         if (!span->padded)
             series[bins - 1] = series[span->samples - 1];
-        to_bins(transform, series, out + c * bins);
+        const int64_t row = emitters ? 4 * emitters->order[c / 4] + c % 4 : c,
+                      size = self->bases[tile].size;
+        float *out = row < size ? coded + row * bins : spare + (row - size) * bins;
+        to_bins(transform, series, out);
         if (self->id != ACOUSTIC)
-            cblas_sscal(bins, weight_of(self, tile, c), out + c * bins, 1);
+            cblas_sscal(bins, weight_of(self, tile, c), out, 1);
     }
     if (emitters)
         whiten(emitters, spare, bins, coded);
