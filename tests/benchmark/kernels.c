@@ -206,9 +206,9 @@ typedef struct {
     double time;
 } resampling;
 
-static sonopod_status drop_row(void *context, const double *row)
+static sonopod_status drop_rows(void *context, double *const *rows, int count)
 {
-    (void)context, (void)row;
+    (void)context, (void)rows, (void)count;
     return SONOPOD_OK;
 }
 
@@ -216,11 +216,11 @@ VECTOR_KERNEL static void resample(void *context)
 {
     resampling *self = context;
     for (int n = 0; n < PUSHES; n++, self->time++) {
-        check(resampler_admits(self->filter, self->time));
-        double *row = resampler_input(self->filter);
+        check(resampler_admits(self->filter, &self->time, 1));
+        double *row = resampler_input(self->filter, 0);
         for (int c = 0; c < CHANNELS; c++)
             row[c] = self->row[c];
-        check(resampler_push(self->filter, self->time, drop_row, NULL));
+        check(resampler_push(self->filter, &self->time, 1, drop_rows, NULL));
     }
 }
 

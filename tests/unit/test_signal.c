@@ -56,11 +56,12 @@ typedef struct {
     double rows[MOST_OUTPUTS][CHANNELS];
 } outputs;
 
-static sonopod_status keep(void *context, const double *row)
+static sonopod_status keep(void *context, double *const *rows, int count)
 {
     outputs *all = context;
-    assert_true(all->count < MOST_OUTPUTS);
-    memcpy(all->rows[all->count++], row, sizeof all->rows[0]);
+    assert_true(all->count + count <= MOST_OUTPUTS);
+    for (int n = 0; n < count; n++)
+        memcpy(all->rows[all->count++], rows[n], sizeof all->rows[0]);
     return SONOPOD_OK;
 }
 
@@ -86,12 +87,12 @@ static void resample(const input *given, outputs *all)
     all->count = 0;
     assert_ok(resampler_create(CHANNELS, 1, given->step != 1, NULL, &filter));
     for (int i = 0; time <= given->duration; i++) {
-        assert_ok(resampler_admits(filter, 7 + time));
+        assert_ok(resampler_admits(filter, &(double){7 + time}, 1));
         for (int c = 0; c < CHANNELS; c++)
-            resampler_input(filter)[c] =
+            resampler_input(filter, 0)[c] =
                 (given->noisy_from && c >= given->noisy_from ? 1e-4 * gaussian(&seed)
                                                              : tones(given, c, time));
-        assert_ok(resampler_push(filter, 7 + time, keep, all));
+        assert_ok(resampler_push(filter, &(double){7 + time}, 1, keep, all));
         last = time;
         const double step =
             given->later_step > 0 && 2 * time > given->duration ? given->later_step : given->step;

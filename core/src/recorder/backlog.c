@@ -22,13 +22,13 @@ take_step(const double *values, int64_t count, double *restrict latest, float *r
     }
 }
 
-VECTOR_KERNEL void backlog_append(const backlog *self, int64_t first, int64_t count,
+VECTOR_KERNEL void backlog_append(const backlog *self, int64_t row, int64_t first, int64_t count,
                                   const double *values)
 {
-    for (int64_t c = first; self->filled == 0 && c < first + count; c++)
+    for (int64_t c = first; row == 0 && c < first + count; c++)
         self->start[c] = self->latest[c] = self->offset[c];
     take_step(values + first, count, self->latest + first,
-              self->changes + self->filled * self->channels + first);
+              self->changes + row * self->channels + first);
 }
 
 VECTOR_KERNEL void backlog_load(const backlog *self, int64_t first, int64_t width, int64_t rows,

@@ -19,8 +19,9 @@ typedef struct {
 /* Check the pool afterwards. */
 backlog backlog_create(pool *memory, int64_t channels, int64_t capacity, const double *offset);
 
-/* Writes some channels of row `filled` from values [channels]; the caller then counts the row. */
-void backlog_append(const backlog *self, int64_t first, int64_t count, const double *values);
+/* Writes some channels of the next row from values [channels]; the caller then counts the rows. */
+void backlog_append(const backlog *self, int64_t row, int64_t first, int64_t count,
+                    const double *values);
 
 /* samples [rows][STRIP] from channel `first` on, less the offset; `width` of them count. */
 void backlog_load(const backlog *self, int64_t first, int64_t width, int64_t rows, double *samples);

@@ -34,6 +34,7 @@ static sonopod_status push_all(sonopod_source *source, sonopod_recorder *recorde
 {
     const int64_t faces = source->surface->faces,
                   rows = max64(thread_count(), BLOCK_VALUES / faces);
+    double *times = NEW(memory, rows, double);
     block read = {.source = source};
     for (int field = 0; field < SONOPOD_FIELDS; field++)
         if (source->fields & SONOPOD_BIT(field))
@@ -44,9 +45,9 @@ static sonopod_status push_all(sonopod_source *source, sonopod_recorder *recorde
         read.parts = source->concurrent ? min64(thread_count(), read.count) : 1;
         TRY(parallel_for(read.parts, read_part, &read));
         for (int64_t i = 0; i < read.count; i++)
-            TRY(sonopod_recorder_push(
-                recorder, source_time(source, read.first + i), block_row(&read, SONOPOD_P, i),
-                block_row(&read, SONOPOD_RHO, i), block_row(&read, SONOPOD_U, i)));
+            times[i] = source_time(source, read.first + i);
+        TRY(push_steps(recorder, (time_steps){(int)read.count, times, read.values[SONOPOD_P],
+                                              read.values[SONOPOD_RHO], read.values[SONOPOD_U]}));
         report_progress("compressing",
                         (double)(read.first + read.count) / (double)(source->samples + 1));
     }

@@ -88,26 +88,28 @@ static stream *first_field(sonopod_recorder *self)
     return NULL;
 }
 
-/* Whether the latest output is clear of the record's two ends, and of a restart. */
-static int is_settled(sonopod_recorder *self)
+/* Whether an output is clear of the record's two ends, and of a restart. */
+static int is_settled(const sonopod_recorder *self, int64_t sample)
 {
-    const stream *any = first_field(self);
-    const int64_t sample = any ? any->first + any->waiting.filled : 0;
     const double latest = (self->state.totals.time - self->listeners.origin) / self->shape.step;
     return sample > self->settled_from + PREDICTED_OUTPUTS &&
            (double)(sample + PREDICTED_OUTPUTS) < latest;
 }
 
-static sonopod_status hold_row(void *context, const double *row)
+static sonopod_status hold_rows(void *context, double *const *rows, int count)
 {
     sonopod_recorder *self = context;
     if (!self->begun)
-        TRY(begin_log(self, row));
-    double energy[SONOPOD_FIELDS];
-    TRY(append_row(self, row, energy));
+        TRY(begin_log(self, rows[0]));
+    const stream *any = first_field(self);
+    const int64_t before = any ? any->first + any->waiting.filled : 0;
+    double energies[MOST_ROWS][SONOPOD_FIELDS];
+    TRY(append_rows(self, rows, count, energies));
     /* The input's energy went through the filter too; what the output lacks of it lay above. */
-    for (int field = 0; self->filter && is_settled(self) && field < SONOPOD_FIELDS; field++)
-        self->state.filtered[field] += row[self->columns[STREAMS] + field] - energy[field];
+    for (int n = 0; self->filter && n < count; n++)
+        for (int field = 0; is_settled(self, before + n + 1) && field < SONOPOD_FIELDS; field++)
+            self->state.filtered[field] +=
+                rows[n][self->columns[STREAMS] + field] - energies[n][field];
     return SONOPOD_OK;
 }
 
@@ -133,14 +135,14 @@ static sonopod_status code_acoustic_window(sonopod_recorder *self, window span, 
 
 static sonopod_status code_full_windows(sonopod_recorder *self, bytes *out)
 {
-    if (first_field(self) && stream_is_full(first_field(self))) {
+    if (first_field(self) && stream_lacks(first_field(self)) == 0) {
         TRY(code_field_window(self, stream_window(first_field(self)), out));
         for (int field = 0; field < SONOPOD_FIELDS; field++)
             if (has_stream(&self->shape, field))
                 stream_advance(&self->streams[field]);
     }
     stream *acoustic = &self->streams[ACOUSTIC];
-    if (has_stream(&self->shape, ACOUSTIC) && stream_is_full(acoustic)) {
+    if (has_stream(&self->shape, ACOUSTIC) && stream_lacks(acoustic) == 0) {
         TRY(sentinels_listen(&self->listeners, acoustic, &self->listeners.heard));
         TRY(code_acoustic_window(self, stream_window(acoustic), &self->listeners.heard, out));
         stream_advance(acoustic);
@@ -148,11 +150,11 @@ static sonopod_status code_full_windows(sonopod_recorder *self, bytes *out)
     return SONOPOD_OK;
 }
 
-static sonopod_status record_row(void *context, const double *row)
+/* Takes no more rows than fill a window. */
+static sonopod_status record_some(sonopod_recorder *self, double *const *rows, int count)
 {
-    sonopod_recorder *self = context;
     bytes out = {0};
-    sonopod_status status = hold_row(self, row);
+    sonopod_status status = hold_rows(self, rows, count);
     if (!status)
         status = code_full_windows(self, &out);
     if (!status && (out.size > 0 || out.failed)) {
@@ -167,39 +169,64 @@ static sonopod_status record_row(void *context, const double *row)
     return status;
 }
 
+static sonopod_status record_rows(void *context, double *const *rows, int count)
+{
+    sonopod_recorder *self = context;
+    for (int64_t done = 0, some = 0; done < count; done += some) {
+        some = count - done;
+        for (int s = 0; s < STREAMS; s++)
+            if (has_stream(&self->shape, s))
+                some = min64(some, stream_lacks(&self->streams[s]));
+        TRY(record_some(self, rows + done, (int)some));
+    }
+    return SONOPOD_OK;
+}
+
 static sonopod_status earlier_failure(const sonopod_recorder *self)
 {
     return self->failure ? FAIL(self->failure, "%s", self->failure_message) : SONOPOD_OK;
 }
 
-static sonopod_status push(sonopod_recorder *self, double time, const double *p, const double *rho,
-                           const double *U)
+static sonopod_status push(sonopod_recorder *self, const time_steps *steps)
 {
     TRY(earlier_failure(self));
+    TRY(resampler_admits(self->to_uniform, steps->times, steps->count));
+    TRY(fill_rows(self, steps));
     summary *totals = &self->state.totals;
-    const double step = totals->steps > 0 ? time - totals->time : 0;
-    TRY(resampler_admits(self->to_uniform, time));
-    TRY(fill_row(self, time, p, rho, U, resampler_input(self->to_uniform)));
-    if (totals->steps++ == 0)
-        self->files.start.time = self->listeners.origin = time;
-    totals->time = time;
-    totals->longest_step = fmax(totals->longest_step, step);
-    return resampler_push(self->to_uniform, time, record_row, self);
+    for (const double *time = steps->times; time < steps->times + steps->count; time++) {
+        if (totals->steps++ == 0)
+            self->files.start.time = self->listeners.origin = *time;
+        else
+            totals->longest_step = fmax(totals->longest_step, *time - totals->time);
+        totals->time = *time;
+    }
+    return resampler_push(self->to_uniform, steps->times, steps->count, record_rows, self);
+}
+
+sonopod_status push_steps(sonopod_recorder *self, time_steps steps)
+{
+    const numerics_guard guard = enter_numerics();
+    sonopod_status status = SONOPOD_OK;
+    while (!status && steps.count > 0) {
+        time_steps some = steps;
+        some.count = (int)min64(steps.count, resampler_room(self->to_uniform));
+        status = push(self, &some);
+        steps = steps_after(self, &steps, some.count);
+    }
+    leave_numerics(&guard);
+    return status;
 }
 
 sonopod_status sonopod_recorder_push(sonopod_recorder *recorder, double time, const double *p,
                                      const double *rho, const double *U)
 {
-    const numerics_guard guard = enter_numerics();
-    const sonopod_status status = push(recorder, time, p, rho, U);
-    leave_numerics(&guard);
-    return status;
+    return push_steps(recorder, (time_steps){1, &time, p, rho, U});
 }
 
 /* Codes what the buffers and the resampler hold as the record's last windows. */
 static sonopod_status code_tail(sonopod_recorder *self, pool *memory, bytes *out)
 {
-    TRY(resampler_finish(self->to_uniform, hold_row, self));
+    TRY(resampler_finish(self->to_uniform, hold_rows, self));
     stream *acoustic = &self->streams[ACOUSTIC];
     const stream *any = first_field(self) ? first_field(self) : acoustic;
     journal_put_ending(&self->files, any->first + any->waiting.filled, self->state.totals.time,
@@ -339,6 +366,8 @@ void sonopod_recorder_destroy(sonopod_recorder *recorder)
         return;
     for (int s = 0; s < STREAMS; s++)
         stream_free(&recorder->streams[s]);
+    for (int64_t t = 0; recorder->factors && t < recorder->share.count; t++)
+        pool_free(&recorder->factors[t]);
     resampler_destroy(recorder->to_uniform);
     sentinels_free(&recorder->listeners);
     pool_free(&recorder->memory);

@@ -8,7 +8,7 @@
 #include "signal/resampler.h"
 #include "sonopod/recorder.h"
 
-enum { PART_FACES = 256 }; /* a row is worked on in parts */
+enum { PART_FACES = 128 }; /* a row is worked on in parts */
 
 /* What coding a window changes, apart from the streams. A save works on a copy. */
 typedef struct {
@@ -32,6 +32,7 @@ struct sonopod_recorder {
     char failure_message[MESSAGE_SIZE];
 
     tile_share share;
+    pool *factors;           /* [tiles]: what their whitening holds */
     int64_t *owned;          /* [faces], rising: the order of the caller's arrays */
     int64_t *places;         /* [faces]: where in those each face of a row is */
     double *centres, *areas; /* [faces][3], unrounded */
@@ -41,7 +42,7 @@ struct sonopod_recorder {
     double *offset; /* [channels]: taken off the output, so that the record starts from zero */
     int begun;      /* the log exists, and `offset` is set */
     int64_t settled_from; /* a restart spoils the filtered energies up to this output */
-    double *energies;     /* [parts of a row][SONOPOD_FIELDS], scratch */
+    double *energies;     /* [parts][MOST_ROWS][SONOPOD_FIELDS], scratch */
 
     resampler *to_uniform;
     stream streams[STREAMS]; /* those that are not held have no channels */
@@ -61,11 +62,23 @@ sonopod_status plan_layout(pool *memory, const sonopod_surface *surface,
 sonopod_status set_up(sonopod_recorder *self, const sonopod_surface *surface,
                       const sonopod_settings *settings, const int64_t *hops);
 
-/* row.c: the caller's values as a row; the first one sets `zero`. */
-sonopod_status fill_row(sonopod_recorder *self, double time, const double *p, const double *rho,
-                        const double *U, double *row);
-/* Appends an output row to the streams. Gives each field's energy in it, if there is a filter. */
-sonopod_status append_row(sonopod_recorder *self, const double *row, double energy[SONOPOD_FIELDS]);
+/* Time steps as the caller gives them: values [count][faces][components], or NULL. */
+typedef struct {
+    int count;
+    const double *times, *p, *rho, *U;
+} time_steps;
+
+/* recorder.c: as sonopod_recorder_push, for any number of steps. Threads share the work on several
+ * with fewer waits. */
+sonopod_status push_steps(sonopod_recorder *self, time_steps steps);
+
+/* row.c */
+time_steps steps_after(const sonopod_recorder *self, const time_steps *steps, int skipped);
+/* The steps as the resampler's next rows; the very first one sets `zero`. */
+sonopod_status fill_rows(sonopod_recorder *self, const time_steps *steps);
+/* Appends output rows to the streams. Gives each field's energy in each, if there is a filter. */
+sonopod_status append_rows(sonopod_recorder *self, double *const *rows, int count,
+                           double (*energies)[SONOPOD_FIELDS]);
 
 /* checkpoint.c: both are collective. Writing needs the steps of a fresh tail. */
 sonopod_status write_checkpoint(sonopod_recorder *self, const char *path);

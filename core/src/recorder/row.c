@@ -1,4 +1,5 @@
-/* One time step's values as a row of the recorder. */
+/* Time steps' values as rows of the recorder, and rows into the streams. Threads take a part each.
+ */
 #include <math.h>
 #include <string.h>
 
@@ -18,11 +19,23 @@ static double density(const sonopod_medium *medium, const double *p, const doubl
     return rho ? rho[i] : medium->rho0 + (p[i] - medium->p0) / (medium->c0 * medium->c0);
 }
 
+static const double *after(const double *values, int64_t count)
+{
+    return values ? values + count : NULL;
+}
+
+time_steps steps_after(const sonopod_recorder *self, const time_steps *steps, int skipped)
+{
+    const int64_t values = skipped * self->share.faces;
+    return (time_steps){steps->count - skipped, steps->times + skipped, after(steps->p, values),
+                        after(steps->rho, values), after(steps->U, 3 * values)};
+}
+
 /* One time step, as the caller gave it. */
 typedef struct {
     sonopod_recorder *self;
-    double time;
-    const double *p, *rho, *U;
+    time_steps step; /* its first counts */
+    int index;       /* among the steps that came with it */
     double *row;
     sonopod_medium medium; /* these in the surface's own axes */
     double rotation[3][3], flight[3];
@@ -89,7 +102,7 @@ static sonopod_status check_values(const filling *job, const char *name, const d
     const int64_t face = self->owned[self->places[first + i / components]];
     const double *y = self->shape.surface.centres + 3 * face;
     return FAIL(SONOPOD_BAD_INPUT, "%s is %g at time %.9g, on face %lld at (%g %g %g)", name,
-                values[i], job->time, (long long)face, y[0], y[1], y[2]);
+                values[i], *job->step.times, (long long)face, y[0], y[1], y[2]);
 }
 
 VECTOR_KERNEL static void subtract(const double *values, const double *zero, int64_t count,
@@ -114,29 +127,28 @@ VECTOR_KERNEL static double weighted_energy(const float *weights, const double *
     return sum;
 }
 
-static void measure_part(const sonopod_recorder *self, const double *row, int64_t part)
+static void measure_part(const sonopod_recorder *self, const double *row, int index, int64_t part)
 {
     int64_t end = 0;
     const int64_t first = part_faces(self, part, &end);
     for (int field = 0; self->filter && field < SONOPOD_FIELDS; field++)
         if (has_stream(&self->shape, field))
-            self->energies[part * SONOPOD_FIELDS + field] =
+            self->energies[(part * MOST_ROWS + index) * SONOPOD_FIELDS + field] =
                 weighted_energy(self->shape.weights + self->share.first_face + first,
                                 row + self->columns[field] + first * stream_components(field),
                                 end - first, stream_components(field));
 }
 
-static void sum_energies(const sonopod_recorder *self, double energy[SONOPOD_FIELDS])
+static void sum_energies(const sonopod_recorder *self, int index, double energy[SONOPOD_FIELDS])
 {
     memset(energy, 0, SONOPOD_FIELDS * sizeof(double));
-    for (int64_t i = 0; i < part_count(self) * SONOPOD_FIELDS; i++)
-        energy[i % SONOPOD_FIELDS] += self->energies[i];
+    for (int64_t part = 0; part < part_count(self); part++)
+        for (int field = 0; field < SONOPOD_FIELDS; field++)
+            energy[field] += self->energies[(part * MOST_ROWS + index) * SONOPOD_FIELDS + field];
 }
 
-static sonopod_status fill_part(void *context, int64_t part, int thread)
+static sonopod_status fill_one(const filling *job, int64_t part)
 {
-    (void)thread;
-    const filling *job = context;
     const sonopod_recorder *self = job->self;
     const layout *shape = &self->shape;
     int64_t end = 0;
@@ -145,10 +157,10 @@ static sonopod_status fill_part(void *context, int64_t part, int thread)
                                             *rho = values[SONOPOD_RHO];
     for (int64_t i = 0; i < count; i++) {
         const int64_t place = self->places[first + i];
-        p[i] = job->p[place];
-        rho[i] = density(&shape->medium, job->p, job->rho, place);
-        if (job->U)
-            memcpy(U + 3 * i, job->U + 3 * place, 3 * sizeof(double));
+        p[i] = job->step.p[place];
+        rho[i] = density(&shape->medium, job->step.p, job->step.rho, place);
+        if (job->step.U)
+            memcpy(U + 3 * i, job->step.U + 3 * place, 3 * sizeof(double));
     }
     const double *flow = shape->surface.solid ? NULL : U;
     if (has_stream(shape, ACOUSTIC) && is_whitened(shape))
@@ -158,45 +170,65 @@ static sonopod_status fill_part(void *context, int64_t part, int thread)
     for (int s = 0; s < STREAMS; s++) {
         const int components = stream_components(s);
         const int64_t column = self->columns[s] + first * components;
-        if (s == ACOUSTIC ? has_stream(shape, s) : s != SONOPOD_U || job->U)
+        if (s == ACOUSTIC ? has_stream(shape, s) : s != SONOPOD_U || job->step.U)
             TRY(check_values(job, s == ACOUSTIC ? "an FW-H source" : sonopod_field_name(s),
                              values[s], first, count, components));
         if (!has_stream(shape, s))
             continue;
-        if (self->state.totals.steps == 0)
+        if (self->state.totals.steps + job->index == 0)
             memcpy(self->zero + column, values[s], (size_t)(count * components) * sizeof(double));
         subtract(values[s], self->zero + column, count * components, job->row + column);
     }
-    measure_part(self, job->row, part);
+    measure_part(self, job->row, job->index, part);
     return SONOPOD_OK;
 }
 
-static sonopod_status fill_parts(filling *job)
+typedef struct {
+    int count;
+    filling steps[MOST_ROWS];
+} fillings;
+
+static sonopod_status fill_part(void *context, int64_t part, int thread)
 {
-    const sonopod_recorder *self = job->self;
+    (void)thread;
+    const fillings *all = context;
+    for (int n = 0; n < all->count; n++)
+        TRY(fill_one(&all->steps[n], part));
+    return SONOPOD_OK;
+}
+
+static sonopod_status fill_parts(sonopod_recorder *self, const time_steps *steps)
+{
     const layout *shape = &self->shape;
     const int needs_velocity =
         has_stream(shape, SONOPOD_U) || (has_stream(shape, ACOUSTIC) && !shape->surface.solid);
-    if (self->share.faces > 0 && (!job->p || (needs_velocity && !job->U)))
-        return FAIL(SONOPOD_BAD_INPUT, "the samples lack %s", job->p ? "U" : "p");
-    motion_rotation(&shape->surface.motion, job->time, job->rotation);
-    turn_back(job->rotation[0], shape->medium.U0, job->medium.U0);
-    turn_back(job->rotation[0], shape->surface.motion.velocity, job->flight);
-    return parallel_for(part_count(self), fill_part, job);
+    if (self->share.faces > 0 && (!steps->p || (needs_velocity && !steps->U)))
+        return FAIL(SONOPOD_BAD_INPUT, "the samples lack %s", steps->p ? "U" : "p");
+    fillings all;
+    all.count = steps->count;
+    for (int n = 0; n < steps->count; n++) {
+        filling *job = &all.steps[n];
+        *job = (filling){self, steps_after(self, steps, n), n, resampler_input(self->to_uniform, n),
+                         .medium = shape->medium};
+        motion_rotation(&shape->surface.motion, steps->times[n], job->rotation);
+        turn_back(job->rotation[0], shape->medium.U0, job->medium.U0);
+        turn_back(job->rotation[0], shape->surface.motion.velocity, job->flight);
+    }
+    return parallel_for(part_count(self), fill_part, &all);
 }
 
-sonopod_status fill_row(sonopod_recorder *self, double time, const double *p, const double *rho,
-                        const double *U, double *row)
+sonopod_status fill_rows(sonopod_recorder *self, const time_steps *steps)
 {
-    filling job = {self, time, p, rho, U, row, .medium = self->shape.medium};
-    TRY(team_agree(self->ranks, fill_parts(&job)));
-    sum_energies(self, row + self->columns[STREAMS]);
+    TRY(team_agree(self->ranks, fill_parts(self, steps)));
+    for (int n = 0; n < steps->count; n++)
+        sum_energies(self, n, resampler_input(self->to_uniform, n) + self->columns[STREAMS]);
     return SONOPOD_OK;
 }
 
 typedef struct {
     const sonopod_recorder *self;
-    const double *row;
+    double *const *rows;
+    int count;
 } appending;
 
 static sonopod_status append_part(void *context, int64_t part, int thread)
@@ -206,22 +238,29 @@ static sonopod_status append_part(void *context, int64_t part, int thread)
     const sonopod_recorder *self = job->self;
     int64_t end = 0;
     const int64_t first = part_faces(self, part, &end);
-    for (int s = 0; s < STREAMS; s++)
-        if (has_stream(&self->shape, s))
-            backlog_append(&self->streams[s].waiting, first * stream_components(s),
-                           (end - first) * stream_components(s), job->row + self->columns[s]);
-    measure_part(self, job->row, part);
+    for (int n = 0; n < job->count; n++) {
+        for (int s = 0; s < STREAMS; s++) {
+            const backlog *waiting = &self->streams[s].waiting;
+            if (has_stream(&self->shape, s))
+                backlog_append(waiting, waiting->filled + n, first * stream_components(s),
+                               (end - first) * stream_components(s),
+                               job->rows[n] + self->columns[s]);
+        }
+        measure_part(self, job->rows[n], n, part);
+    }
     return SONOPOD_OK;
 }
 
-sonopod_status append_row(sonopod_recorder *self, const double *row, double energy[SONOPOD_FIELDS])
+sonopod_status append_rows(sonopod_recorder *self, double *const *rows, int count,
+                           double (*energies)[SONOPOD_FIELDS])
 {
     for (int s = 0; s < STREAMS; s++)
         if (has_stream(&self->shape, s))
-            TRY(stream_has_room(&self->streams[s]));
-    TRY(parallel_for(part_count(self), append_part, &(appending){self, row}));
+            TRY(stream_has_room(&self->streams[s], count));
+    TRY(parallel_for(part_count(self), append_part, &(appending){self, rows, count}));
     for (int s = 0; s < STREAMS; s++)
-        self->streams[s].waiting.filled += has_stream(&self->shape, s);
-    sum_energies(self, energy);
+        self->streams[s].waiting.filled += has_stream(&self->shape, s) ? count : 0;
+    for (int n = 0; n < count; n++)
+        sum_energies(self, n, energies[n]);
     return SONOPOD_OK;
 }

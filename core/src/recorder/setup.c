@@ -132,19 +132,23 @@ static sonopod_status take_share(sonopod_recorder *self, const sonopod_surface *
     return SONOPOD_OK;
 }
 
-static sonopod_status find_emitters(sonopod_recorder *self, int64_t tile)
+static sonopod_status find_emitters(void *context, int64_t own_tile, int thread)
 {
+    (void)thread;
+    const sonopod_recorder *self = context;
     const layout *shape = &self->shape;
+    const int64_t tile = self->share.first + own_tile;
+    pool *memory = &self->factors[own_tile];
     const int64_t *faces = tile_faces(&shape->tiles, tile);
     whitening *emitters = &shape->emitters[tile];
     if (!emitters->pivots) {
-        uint8_t *pivots = NEW(&self->memory, emitters->faces, uint8_t);
-        TRY(pool_status(&self->memory));
+        uint8_t *pivots = NEW(memory, emitters->faces, uint8_t);
+        TRY(pool_status(memory));
         TRY(whitening_choose(shape->surface.centres, faces, emitters->faces, shape->range, pivots,
                              &emitters->rank));
         emitters->pivots = pivots;
     }
-    return whitening_factor(&self->memory, shape->surface.centres, faces, shape->range, emitters);
+    return whitening_factor(memory, shape->surface.centres, faces, shape->range, emitters);
 }
 
 /* Long windows code best, but they must leave room for the filter within 50 kB a face, and a model
@@ -183,8 +187,9 @@ static sonopod_status set_up_alone(sonopod_recorder *self, const sonopod_surface
 {
     layout *shape = &self->shape;
     TRY(take_share(self, surface));
-    for (int64_t t = 0; is_whitened(shape) && t < self->share.count; t++)
-        TRY(find_emitters(self, self->share.first + t));
+    self->factors = NEW(&self->memory, self->share.count, pool);
+    TRY(pool_status(&self->memory));
+    TRY(parallel_for(is_whitened(shape) ? self->share.count : 0, find_emitters, self));
     for (int s = 0; s < STREAMS; s++) {
         stream *next = &self->streams[s];
         *next = (stream){.shape = shape,
@@ -198,8 +203,8 @@ static sonopod_status set_up_alone(sonopod_recorder *self, const sonopod_surface
     self->channels = self->columns[STREAMS] + SONOPOD_FIELDS;
     self->zero = NEW(&self->memory, self->channels, double);
     self->offset = NEW(&self->memory, self->channels, double);
-    self->energies =
-        NEW(&self->memory, (self->share.faces / PART_FACES + 1) * SONOPOD_FIELDS, double);
+    self->energies = NEW(&self->memory,
+                         (self->share.faces / PART_FACES + 1) * MOST_ROWS * SONOPOD_FIELDS, double);
     TRY(pool_status(&self->memory));
     TRY(make_streams(self));
     self->listeners =

@@ -62,18 +62,18 @@ int64_t stream_frame_room(const stream *self)
     return (capacity(self) + MOST_PADDING) * self->rows[self->share.count];
 }
 
-sonopod_status stream_has_room(const stream *self)
+sonopod_status stream_has_room(const stream *self, int rows)
 {
-    if (self->waiting.filled == self->waiting.capacity)
+    if (self->waiting.filled + rows > self->waiting.capacity)
         return FAIL(SONOPOD_BAD_INPUT,
                     "the time step is many times longer than the %g s that fMax %g needs",
                     self->shape->step, self->shape->fmax);
     return SONOPOD_OK;
 }
 
-int stream_is_full(const stream *self)
+int64_t stream_lacks(const stream *self)
 {
-    return self->waiting.filled > self->hop + overlap(self);
+    return self->hop + overlap(self) + 1 - self->waiting.filled;
 }
 
 window stream_rest(const stream *self)

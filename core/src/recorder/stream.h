@@ -40,11 +40,12 @@ int64_t stream_frame_bytes(const stream *self);
 /* Floats for `coefficients`, most of which are never touched. */
 int64_t stream_frame_room(const stream *self);
 
-/* Fails unless the backlog can take another row. */
-sonopod_status stream_has_room(const stream *self);
+/* Fails unless the backlog can take these further rows. */
+sonopod_status stream_has_room(const stream *self, int rows);
 
-/* Whether it holds a whole window, the overlap after it, and a sample that no fold changes. */
-int stream_is_full(const stream *self);
+/* The rows until it holds a whole window, the overlap after it, and a sample that no fold changes.
+ */
+int64_t stream_lacks(const stream *self);
 
 /* That window. Transforming it drops it from the backlog; stream_advance then moves on. */
 window stream_window(const stream *self);

@@ -22,10 +22,11 @@ typedef struct {
     field_feed feeds[SONOPOD_FIELDS];
 } resampled;
 
-static sonopod_status keep_row(void *context, const double *row)
+static sonopod_status keep_rows(void *context, double *const *rows, int count)
 {
     field_feed *feed = context;
-    put(&feed->ready, row, feed->channels * (int64_t)sizeof(double));
+    for (int n = 0; n < count; n++)
+        put(&feed->ready, rows[n], feed->channels * (int64_t)sizeof(double));
     return bytes_status(&feed->ready);
 }
 
@@ -39,16 +40,16 @@ static sonopod_status advance(resampled *self, sonopod_field field)
     if (next > self->uneven->samples)
         return FAIL(SONOPOD_BAD_INPUT, "sample %lld is past the end", (long long)feed->first);
     if (next == self->uneven->samples)
-        return resampler_finish(feed->filter, keep_row, feed);
+        return resampler_finish(feed->filter, keep_rows, feed);
     const double time = source_time(self->uneven, next);
-    TRY(resampler_admits(feed->filter, time));
+    TRY(resampler_admits(feed->filter, &time, 1));
     TRY(self->uneven->read(self->uneven, field, next, 1, feed->input));
     if (next == 0)
         memcpy(feed->zero, feed->input, (size_t)feed->channels * sizeof(double));
-    double *row = resampler_input(feed->filter);
+    double *row = resampler_input(feed->filter, 0);
     for (int64_t c = 0; c < feed->channels; c++)
         row[c] = feed->input[c] - feed->zero[c];
-    return resampler_push(feed->filter, time, keep_row, feed);
+    return resampler_push(feed->filter, &time, 1, keep_rows, feed);
 }
 
 static sonopod_status read_field(sonopod_source *source, sonopod_field field, int64_t first,

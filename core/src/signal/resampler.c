@@ -12,7 +12,6 @@ enum {
     LONG_HALF = 72, /* the second filter's reach */
     OPEN_MIDS = 32, /* mids that may have weights pending */
     OUTPUT_BATCH = 16,
-    LAST_BATCH = 32,
     PREDICTED = SHORT_HALF + LONG_HALF + 2,
     MID_ROWS = 2 * LONG_HALF + 2 * OUTPUT_BATCH + OPEN_MIDS,
     LONGEST_STEP = 100000 /* in outputs */
@@ -37,7 +36,7 @@ struct resampler {
     } at;
     double *raw; /* [RAW_ROWS][mix_stride(channels)] */
     mid_rows mids;
-    double *owed; /* [LAST_BATCH][mix_stride(channels)]: outputs of resampler_finish */
+    double *owed; /* [MOST_ROWS][mix_stride(channels)]: outputs of resampler_finish */
 
     int64_t pending_intervals, touched;
     double pending[OPEN_MIDS][RAW_ROWS]; /* weights of the inputs in the mids from `open` on */
@@ -47,7 +46,7 @@ struct resampler {
 
 int64_t resampler_bytes(int64_t channels, int filter)
 {
-    return (RAW_ROWS + (filter ? MID_ROWS + LAST_BATCH : 0)) * channels * (int64_t)sizeof(double);
+    return (RAW_ROWS + (filter ? MID_ROWS + MOST_ROWS : 0)) * channels * (int64_t)sizeof(double);
 }
 
 static sonopod_status allocate(const resampler *like, int64_t channels, int64_t rows,
@@ -59,7 +58,7 @@ static sonopod_status allocate(const resampler *like, int64_t channels, int64_t 
         self->channels = channels;
         self->raw = NEW(&memory, RAW_ROWS * mix_stride(channels), double);
         self->mids = (mid_rows){NEW(&memory, rows * mix_stride(channels), double), rows, channels};
-        self->owed = NEW(&memory, LAST_BATCH * mix_stride(channels), double);
+        self->owed = NEW(&memory, MOST_ROWS * mix_stride(channels), double);
         self->memory = memory;
     }
     const sonopod_status status = team_agree(like->ranks, pool_status(&memory));
@@ -111,9 +110,14 @@ static double *raw_row(const resampler *self, int64_t input)
     return self->raw + input % RAW_ROWS * mix_stride(self->channels);
 }
 
-double *resampler_input(resampler *self)
+int resampler_room(const resampler *self)
 {
-    return raw_row(self, self->at.inputs);
+    return self->at.filtering ? RAW_ROWS - STENCIL - (int)self->pending_intervals : MOST_ROWS;
+}
+
+double *resampler_input(resampler *self, int index)
+{
+    return raw_row(self, self->at.inputs + index);
 }
 
 /* In mids. */
@@ -141,8 +145,7 @@ static sonopod_status decimate(resampler *self, int64_t end, row_sink sink, void
         TRY(mix(self, (mixture){reach, count, 0, rows, rows, self->taps[0],
                                 2 * LONG_HALF + 2 * OUTPUT_BATCH}));
         at->outputs += count;
-        for (int n = 0; n < count; n++)
-            TRY(sink(context, rows[n]));
+        TRY(sink(context, rows, count));
     }
     return SONOPOD_OK;
 }
@@ -243,33 +246,44 @@ static sonopod_status cover(resampler *self, int64_t last, row_sink sink, void *
     return SONOPOD_OK;
 }
 
-sonopod_status resampler_admits(const resampler *self, double time)
+sonopod_status resampler_admits(const resampler *self, const double *times, int count)
 {
     const struct progress *at = &self->at;
-    if (!isfinite(time))
-        return FAIL(SONOPOD_BAD_INPUT, "a sample's time is %g", time);
-    const double step = time - at->origin - at->times[(at->inputs + RAW_ROWS - 1) % RAW_ROWS];
-    if (at->inputs > 0 && !(step > 1e-9 * self->step && step < LONGEST_STEP * self->step))
-        return FAIL(SONOPOD_BAD_INPUT, "the sample at %.12g s comes %g s after the one before",
-                    time, step);
+    for (int i = 0; i < count; i++) {
+        if (!isfinite(times[i]))
+            return FAIL(SONOPOD_BAD_INPUT, "a sample's time is %g", times[i]);
+        const double step =
+            i > 0 ? times[i] - times[i - 1]
+                  : times[0] - at->origin - at->times[(at->inputs + RAW_ROWS - 1) % RAW_ROWS];
+        if (at->inputs + i > 0 && !(step > 1e-9 * self->step && step < LONGEST_STEP * self->step))
+            return FAIL(SONOPOD_BAD_INPUT, "the sample at %.12g s comes %g s after the one before",
+                        times[i], step);
+    }
     return SONOPOD_OK;
 }
 
-sonopod_status resampler_push(resampler *self, double time, row_sink sink, void *context)
+sonopod_status resampler_push(resampler *self, const double *times, int count, row_sink sink,
+                              void *context)
 {
     struct progress *at = &self->at;
-    const double *row = resampler_input(self);
     if (at->inputs == 0)
-        at->origin = time;
-    const double elapsed = time - at->origin;
-    at->times[at->inputs++ % RAW_ROWS] = elapsed;
-    if (!at->filtering) {
-        if (fabs(elapsed / self->step - (double)at->outputs) < 1e-4) {
-            at->outputs++;
-            return sink(context, row);
-        }
-        start_filtering(at);
+        at->origin = times[0];
+    double *untouched[MOST_ROWS];
+    int on_grid = 0;
+    for (int i = 0; i < count; i++) {
+        const double elapsed = times[i] - at->origin;
+        if (!at->filtering && on_grid == i &&
+            fabs(elapsed / self->step - (double)at->inputs) < 1e-4)
+            untouched[on_grid++] = raw_row(self, at->inputs);
+        at->times[at->inputs++ % RAW_ROWS] = elapsed;
     }
+    at->outputs += on_grid;
+    if (on_grid > 0)
+        TRY(sink(context, untouched, on_grid));
+    if (on_grid == count)
+        return SONOPOD_OK;
+    if (!at->filtering)
+        start_filtering(at);
     return cover(self, at->inputs - STENCIL / 2, sink, context);
 }
 
@@ -277,7 +291,7 @@ static sonopod_status finish(resampler *self, row_sink sink, void *context)
 {
     struct progress *at = &self->at;
     if (at->inputs == 1)
-        return sink(context, self->raw);
+        return sink(context, &self->raw, 1);
     const double last = input_time(self, at->inputs - 1);
     TRY(cover(self, at->inputs - 1, sink, context));
     TRY(flush(self, last, sink, context));
@@ -294,8 +308,8 @@ typedef struct {
     row_sink sink;
     void *context;
     int inputs, count;
-    double *state[MOST_STATE_ROWS], *outputs[LAST_BATCH];
-    double *weights; /* [LAST_BATCH][inputs] */
+    double *state[MOST_STATE_ROWS], *outputs[MOST_ROWS];
+    double *weights; /* [MOST_ROWS][inputs] */
 } ending;
 
 static sonopod_status emit_owed(ending *self)
@@ -304,17 +318,19 @@ static sonopod_status emit_owed(ending *self)
     self->count = 0;
     TRY(mix(self->owner, (mixture){self->inputs, count, 0, self->state, self->outputs,
                                    self->weights, self->inputs}));
-    for (int n = 0; n < count; n++)
-        TRY(self->sink(self->context, self->outputs[n]));
-    return SONOPOD_OK;
+    return count > 0 ? self->sink(self->context, self->outputs, count) : SONOPOD_OK;
 }
 
-static sonopod_status take_weights(void *context, const double *row)
+static sonopod_status take_weights(void *context, double *const *rows, int count)
 {
     ending *self = context;
-    memcpy(self->weights + (int64_t)self->count++ * self->inputs, row,
-           (size_t)self->inputs * sizeof(double));
-    return self->count == LAST_BATCH ? emit_owed(self) : SONOPOD_OK;
+    for (int n = 0; n < count; n++) {
+        memcpy(self->weights + (int64_t)self->count++ * self->inputs, rows[n],
+               (size_t)self->inputs * sizeof(double));
+        if (self->count == MOST_ROWS)
+            TRY(emit_owed(self));
+    }
+    return SONOPOD_OK;
 }
 
 sonopod_status resampler_finish(resampler *self, row_sink sink, void *context)
@@ -327,10 +343,10 @@ sonopod_status resampler_finish(resampler *self, row_sink sink, void *context)
     resampler *twin = NULL;
     TRY(allocate(self, end.inputs, MID_ROWS + PREDICTED, &twin));
     double *units[MOST_STATE_ROWS];
-    end.weights = NEW(&twin->memory, (int64_t)LAST_BATCH * end.inputs, double);
+    end.weights = NEW(&twin->memory, (int64_t)MOST_ROWS * end.inputs, double);
     sonopod_status status = team_agree(self->ranks, pool_status(&twin->memory));
     if (!status) {
-        for (int n = 0; n < LAST_BATCH; n++)
+        for (int n = 0; n < MOST_ROWS; n++)
             end.outputs[n] = self->owed + n * mix_stride(self->channels);
         for (int i = resampler_rows(twin, units) - 1; i >= 0; i--)
             units[i][i] = 1;

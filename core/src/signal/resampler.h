@@ -11,13 +11,14 @@
 enum {
     KEPT_PERCENT = 40,     /* of the output rate: what the model promises */
     RAW_ROWS = 64,         /* inputs held */
+    MOST_ROWS = 32,        /* inputs or outputs at a time */
     PREDICTED_OUTPUTS = 8, /* at each end, these lean on the continuation */
     /* More than the outputs that resampler_finish can bring, if no step is longer than theirs. */
     MOST_HELD_BACK = 96
 };
 
-/* Takes one output [channels]. It is called at the same points on all ranks. */
-typedef sonopod_status (*row_sink)(void *context, const double *row);
+/* Takes up to MOST_ROWS outputs [channels]. It is called at the same points on all ranks. */
+typedef sonopod_status (*row_sink)(void *context, double *const *rows, int count);
 
 typedef struct resampler resampler;
 
@@ -27,10 +28,13 @@ sonopod_status resampler_create(int64_t channels, double step, int filter, team 
 void resampler_destroy(resampler *self);
 int64_t resampler_bytes(int64_t channels, int filter);
 
-/* Ask whether the time can come next, fill the row that resampler_input gives, then push it. */
-sonopod_status resampler_admits(const resampler *self, double time);
-double *resampler_input(resampler *self);
-sonopod_status resampler_push(resampler *self, double time, row_sink sink, void *context);
+/* Ask how many inputs may come at once, and whether their times can come next. Fill the rows that
+ * resampler_input gives, then push them. One input always may. */
+int resampler_room(const resampler *self);
+sonopod_status resampler_admits(const resampler *self, const double *times, int count);
+double *resampler_input(resampler *self, int index);
+sonopod_status resampler_push(resampler *self, const double *times, int count, row_sink sink,
+                              void *context);
 
 /* The outputs still owed, as if the record ended now. Input can go on afterwards. */
 sonopod_status resampler_finish(resampler *self, row_sink sink, void *context);
