@@ -15,10 +15,21 @@ const double quadrature_weights[QUADRATURE] = {
 
 /* The assumed spectrum falls in flat steps, as a flow's does: the louder a band is likely to
  * be, the more exactly it is interpolated. */
-static double covariance(const double omega[3], double lag)
+static void covariances(const double omega[3], const double *times, int count, double from,
+                        double *row)
 {
-    return 1e2 * sinc(omega[0] / 8 * lag) + sinc(omega[0] * lag) + 1e-2 * sinc(omega[1] * lag) +
-           1e-4 * sinc(omega[2] * lag);
+    const double frequencies[4] = {omega[0] / 8, omega[0], omega[1], omega[2]},
+                 powers[4] = {1e2, 1, 1e-2, 1e-4};
+    double waves[4 * STENCIL];
+    for (int k = 0; k < 4; k++)
+        for (int i = 0; i < count; i++)
+            waves[k * count + i] = frequencies[k] * (times[i] - from);
+    sinc_all(waves, 4 * count);
+    for (int i = 0; i < count; i++) {
+        row[i] = 0;
+        for (int k = 0; k < 4; k++)
+            row[i] += powers[k] * waves[k * count + i];
+    }
 }
 
 void kriging_solve(kriging *self, const double *times, int count, double from, double to,
@@ -44,13 +55,12 @@ void kriging_solve(kriging *self, const double *times, int count, double from, d
     double nugget = 1e-13;
     do {
         for (int i = 0; i < count; i++) {
-            for (int j = i; j < count; j++)
-                matrix[i][j] = covariance(omega, relative[i] - relative[j]);
+            covariances(omega, relative + i, count - i, relative[i], matrix[i] + i);
             matrix[i][i] += nugget;
-            for (int g = 0; g < QUADRATURE; g++)
-                self->weights[g][i] =
-                    covariance(omega, relative[i] - quadrature_nodes[g] * (to - from));
         }
+        for (int g = 0; g < QUADRATURE; g++)
+            covariances(omega, relative, count, quadrature_nodes[g] * (to - from),
+                        self->weights[g]);
         nugget *= 100;
     } while (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', count, QUADRATURE, matrix[0], STENCIL,
                                 self->weights[0], STENCIL) &&

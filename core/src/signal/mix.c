@@ -1,5 +1,7 @@
 #include "signal/mix.h"
 
+#include <string.h>
+
 enum { GROUP = 4, CHUNK = 64 * MIX_STRIP }; /* outputs summed at once; channels in one job */
 enum { AHEAD = 2 * MIX_STRIP, PACE_BITS = 16 };
 
@@ -43,9 +45,7 @@ VECTOR_KERNEL static void mix_strip(const mixing *self, int64_t at, double *rest
 {
     const mixture *recipe = self->recipe;
     for (int64_t i = 0; i < recipe->inputs; i++)
-#pragma omp simd
-        for (int c = 0; c < MIX_STRIP; c++)
-            strip[i * MIX_STRIP + c] = recipe->from[i][at + c];
+        memcpy(strip + i * MIX_STRIP, recipe->from[i] + at, MIX_STRIP * sizeof(double));
     int64_t next = 0;
     for (int first = 0; first < recipe->outputs; first += GROUP) {
         double sums[GROUP][MIX_STRIP];
