@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "signal/product.h"
+
 static int panel_count(int reflectors)
 {
     return (reflectors + PANEL - 1) / PANEL;
@@ -81,7 +83,7 @@ void basis_free(basis *self)
 }
 
 /* rows -= V T V' rows, with T transposed or not, for the panel's share of first .. end - 1. */
-static void apply_panel(const basis *self, int panel, int first, int end, CBLAS_TRANSPOSE order,
+static void apply_panel(const basis *self, int panel, int first, int end, int transposed,
                         float *rows, int columns, float *work)
 {
     const int64_t from = max64(first - panel * PANEL, 0), length = panel_length(self->size, panel);
@@ -92,24 +94,24 @@ static void apply_panel(const basis *self, int panel, int first, int end, CBLAS_
     const float *factor = self->panels[panel] + PANEL * length + from * PANEL + from;
     float *part = rows + (self->size - inner) * (int64_t)columns;
     float *mixed = work + PANEL * (int64_t)columns;
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, columns, inner, 1, vectors,
-                (int)length, part, columns, 0, work, columns);
-    cblas_sgemm(CblasRowMajor, order, CblasNoTrans, count, columns, count, 1, factor, PANEL, work,
-                columns, 0, mixed, columns);
-    cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, inner, columns, count, -1, vectors,
-                (int)length, mixed, columns, 1, part, columns);
+    product(count, columns, inner, (matrix_view){vectors, length, 0},
+            (matrix_view){part, columns, 0}, 0, work, columns);
+    product(count, columns, count, (matrix_view){factor, PANEL, transposed},
+            (matrix_view){work, columns, 0}, 0, mixed, columns);
+    product(inner, columns, count, (matrix_view){vectors, length, 1},
+            (matrix_view){mixed, columns, 0}, 1, part, columns);
 }
 
 void basis_rotate(const basis *self, int first, int end, float *rows, int columns, float *work)
 {
     for (int panel = first / PANEL; panel < panel_count(end); panel++)
-        apply_panel(self, panel, first, end, CblasTrans, rows, columns, work);
+        apply_panel(self, panel, first, end, 1, rows, columns, work);
 }
 
 void basis_restore(const basis *self, int rank, float *rows, int columns, float *work)
 {
     for (int panel = panel_count(rank) - 1; panel >= 0; panel--)
-        apply_panel(self, panel, 0, rank, CblasNoTrans, rows, columns, work);
+        apply_panel(self, panel, 0, rank, 0, rows, columns, work);
 }
 
 void basis_reflect(const basis *self, float *vectors, int count)

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "signal/product.h"
+
 /* Gram-Schmidt, twice, since the vectors may be nearly parallel. */
 static void orthonormalise(float *vectors, int count, int length, int stride)
 {
@@ -35,12 +37,12 @@ static void leading_directions(const float *residual, int left, int columns, flo
     for (int pass = 0; pass < 2; pass++) {
         if (pass > 0) {
             orthonormalise(directions, count, left, stride);
-            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, columns, left, 1,
-                        directions, stride, residual, columns, 0, right, columns);
+            product(count, columns, left, (matrix_view){directions, stride, 0},
+                    (matrix_view){residual, columns, 0}, 0, right, columns);
         }
         orthonormalise(right, count, columns, columns);
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, left, columns, 1, right,
-                    columns, residual, columns, 0, directions, stride);
+        product(count, left, columns, (matrix_view){right, columns, 0},
+                (matrix_view){residual, columns, 1}, 0, directions, stride);
     }
 }
 
