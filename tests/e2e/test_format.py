@@ -1,12 +1,16 @@
 """A reader written from docs/format.md alone gets what the product gets."""
 import struct
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import zstandard
 
 from support import records
-from support.command import sonopod
+from support.command import fwh, sonopod
+from support.promise import waveform_error
+from support.reference import Reference
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format1"
 f4 = np.float32
@@ -131,27 +135,70 @@ def unfold(series, first, radius):
     series[:, first + j], series[:, first - 1 - j] = c * u + s * v, c * v - s * u
 
 
-def test_the_fixtures_velocity(tmp_path):
+def padded_bins(samples):
+    bins = samples // 8 * 8 + 16
+    while (30030**11) % bins:  # 30030 is the product of the primes up to 13
+        bins += 8
+    return bins
+
+
+def read_fixture():
     """The fixture has one start, one zone, one tile and no polygons."""
     found = [item for name in ("log", "tail") for item in read_records(FIXTURE / "0" / name)]
-    layout, reference = found[1][-1], found[2][-1]
-    layout.take(32), layout.count(), layout.block(), layout.take(8 * 28)
-    faces, *_ = [layout.count() for _ in range(4)]
-    layout.take(72), layout.block(), layout.packed("i4")
-    areas = np.linalg.norm(layout.packed(f4).reshape(6, faces)[3:], axis=0)
-    reference.take(8), reference.packed(f4)
+    source, layout = found[1][-1], SimpleNamespace()
+    source.take(32), source.count(), source.block(), source.take(8 * 6)
+    *middle, _, layout.lowest, layout.highest = struct.unpack("<6d", source.take(8 * 6))
+    source.take(8 * 16)
+    faces, *_ = [source.count() for _ in range(4)]
+    source.take(72), source.block(), source.packed("i4")
+    geometry = source.packed(f4).reshape(6, faces).astype(float)
+    layout.centres, layout.areas = geometry[:3].T + middle, np.linalg.norm(geometry[3:], axis=0)
+    source.packed("i4")
+    layout.pivots = list(source.block().data)
+    return layout, found
 
-    reflectors, series = [], np.empty((3 * faces, 0))
-    for kind, stream, samples, left, _, first, _, payload in found:
-        if (kind, stream) == (4, 1):
-            grow(reflectors, payload.block(), 3 * faces)
-        elif (kind, stream) == (5, 1):
-            folded = window(payload, reflectors, 3 * faces, samples + samples % 2)
-            series = np.hstack([series, folded[:, :samples]])
+
+def decode(found, wanted, size):
+    reflectors, series = [], np.empty((size, 0))
+    for kind, stream, samples, left, right, first, _, payload in found:
+        if (kind, stream) == (4, wanted):
+            grow(reflectors, payload.block(), size)
+        elif (kind, stream) == (5, wanted):
+            bins = padded_bins(samples) if (stream, right) == (3, 0) else samples + samples % 2
+            series = np.hstack([series, window(payload, reflectors, size, bins)[:, :samples]])
             if left:
                 unfold(series, first, left)
-    U = series.T / np.repeat(np.sqrt(areas / areas.mean()), 3) + reference.packed(f4)
+    return series
+
+
+def test_the_fixtures_velocity(tmp_path):
+    layout, found = read_fixture()
+    reference, areas = found[2][-1], layout.areas
+    reference.take(8), reference.packed(f4)
+    weights = np.repeat(np.sqrt(areas / areas.mean()), 3)
+    U = decode(found, 1, len(weights)).T / weights + reference.packed(f4)
 
     sonopod("reconstruct", FIXTURE, "-o", tmp_path / "back.h5")
     want = records.Record.load(tmp_path / "back.h5").U
     assert np.abs(U.reshape(want.shape) - want).max() < 1e-5 * np.abs(want).max()
+
+
+def test_the_fixtures_sound(tmp_path):
+    layout, found = read_fixture()
+    pivots = layout.centres[layout.pivots]
+    distance = np.linalg.norm(pivots[:, None] - pivots, axis=2)
+    kernel = sum(
+        weight * np.sinc(np.hypot(layout.lowest, share * layout.highest) * distance / np.pi)
+        for weight, share in [(0.02, 1), (0.2, 5 / 8), (0.8, 1 / 16)]
+    )
+    whitened = decode(found, 3, 4 * len(pivots)).reshape(len(pivots), 4, -1)
+    whitened[:, 1:] /= 0.625
+    terms = np.linalg.solve(np.linalg.cholesky(kernel).T, whitened.reshape(len(pivots), -1))
+    terms = terms.reshape(whitened.shape).transpose(2, 0, 1)
+
+    sonopod("reconstruct", FIXTURE, "-o", tmp_path / "back.h5")
+    record = replace(records.Record.load(tmp_path / "back.h5"), centres=pivots)
+    reference = Reference(record, terms=(terms[..., 0] / record.attributes["c0"], terms[..., 1:]))
+    observer = np.array([3.0, -2, 1])
+    time, (got,) = fwh(FIXTURE, [observer], tmp_path)
+    assert waveform_error(reference.pressure(observer, time) + 0 * got, got) < 1e-4
