@@ -25,6 +25,14 @@ enum {
 static uint16_t starts[CONTEXTS][SYMBOLS + 1];
 static uint8_t guesses[CONTEXTS][GUESSES]; /* the first symbol in each part of the range */
 
+/* For the writer. A state is below 2^17 times the frequency, so its product with the reciprocal
+ * fits 64 bits, and gives the exact quotient. */
+enum { RECIPROCAL_BITS = 47 };
+static struct {
+    uint64_t reciprocal;
+    uint32_t start, frequency;
+} intervals[CONTEXTS * SYMBOLS];
+
 /* The chance that |t| < x, for four degrees of freedom; the mean of |t| is then 1. */
 static double student(double x)
 {
@@ -56,6 +64,13 @@ static void make_tables(void)
             starts[context][s] =
                 (uint16_t)(s + (int)(student((s - edge) / scale) * ((1 << PRECISION) - SYMBOLS)));
         starts[context][SYMBOLS] = 1 << PRECISION;
+        for (int s = 0; s < SYMBOLS; s++) {
+            const uint32_t frequency = starts[context][s + 1] - starts[context][s];
+            intervals[context * SYMBOLS + s].reciprocal =
+                ((1ULL << RECIPROCAL_BITS) - 1) / frequency + 1;
+            intervals[context * SYMBOLS + s].start = starts[context][s];
+            intervals[context * SYMBOLS + s].frequency = frequency;
+        }
         for (int part = 0, s = 0; part < GUESSES; part++) {
             while (starts[context][s + 1] <= part * (1 << PRECISION) / GUESSES)
                 s++;
@@ -110,22 +125,28 @@ static inline int expect(const expectation *self, float gain, int column, int *s
     const float expected = gain * self->profile[column] + 1.0F / (1 << -LOWEST_OCTAVE);
     uint32_t word = 0;
     memcpy(&word, &expected, sizeof word);
-    const int level =
-        (int)min64((word >> 21) - 4 * (127 + LOWEST_OCTAVE), PLAIN_CONTEXTS + 4 * 28 - 1);
-    const int excess = (int)max64(level / 4 - PLAIN_CONTEXTS / 4 + 1, 0);
+    const int found = (int)(word >> 21) - 4 * (127 + LOWEST_OCTAVE),
+              top = PLAIN_CONTEXTS + 4 * 28 - 1;
+    const int level = found < top ? found : top, octaves = (level >> 2) - PLAIN_CONTEXTS / 4 + 1;
+    const int excess = octaves > 0 ? octaves : 0;
     *shift = excess;
-    return level - 4 * (int)max64(excess - 1, 0);
+    return level - 4 * (excess > 1 ? excess - 1 : 0);
 }
 
-/* Returns the next gain. */
-static inline float observe(expectation *self, float gain, int column, uint32_t magnitude)
+/* Returns the value's pull on the gain. */
+static inline float observe(expectation *self, int column, uint32_t magnitude)
 {
     const float value = self->magnitudes[column] = (float)(int32_t)magnitude + TINY;
-    return gain * (1 - ALONG_RATE) + value * self->inverse[column];
+    return value * self->inverse[column];
+}
+
+static inline float follow(float gain, float pull)
+{
+    return gain * (1 - ALONG_RATE) + pull;
 }
 
 typedef struct {
-    uint32_t *symbols; /* start << 16 | frequency */
+    uint32_t *symbols; /* places in `intervals` */
     int64_t count;
     uint8_t *raw;
     uint64_t held;
@@ -143,27 +164,53 @@ static inline void put_bits(writer *out, uint64_t value, int count)
     out->held_bits &= 7;
 }
 
+/* Only the gains and the raw bits go one by one. In short pieces, the processor overlaps them. */
+enum { PIECE = 16 };
+
+static inline __attribute__((always_inline)) void put_piece(writer *out, const expectation *model,
+                                                            const int32_t *values,
+                                                            const float *gains, int first,
+                                                            int count)
+{
+    uint32_t raw[PIECE], widths[PIECE], beyond[PIECE], any = 0, escapes = 0;
+    uint32_t symbols[PIECE];
+    for (int i = 0; i < count; i++) {
+        int shift = 0;
+        const int context = expect(model, gains[i], first + i, &shift);
+        const uint32_t magnitude = (uint32_t)abs(values[first + i]), high = magnitude >> shift;
+        const uint32_t symbol = high < ESCAPE ? high : ESCAPE;
+        symbols[i] = (uint32_t)context * SYMBOLS + symbol;
+        raw[i] = (magnitude - (high << shift)) | ((uint32_t)values[first + i] >> 31) << shift;
+        any |= widths[i] = (uint32_t)shift + (magnitude != 0);
+        escapes |= beyond[i] = high - symbol + (symbol == ESCAPE);
+    }
+    memcpy(out->symbols + out->count, symbols, (size_t)count * sizeof *symbols);
+    out->count += count;
+    for (int i = 0; any && i < count; i++) {
+        if (escapes && beyond[i]) {
+            const int width = 31 - __builtin_clz(beyond[i]);
+            put_bits(out, (uint64_t)width, 5);
+            put_bits(out, beyond[i] - (1U << width), width);
+        }
+        put_bits(out, raw[i], (int)widths[i]);
+    }
+}
+
 EXACT_KERNEL static void put_row(writer *to, expectation *model, const int32_t *values, int length)
 {
     writer out = *to;
-    float gain = 1, next_gain = 1;
+    float gains[MAX_CODED_SIDE + 2], pulls[MAX_CODED_SIDE], gain = gains[0] = gains[1] = 1;
     expect_row(model, length);
-    for (int i = 0; i < length; i++) {
-        int shift = 0;
-        const uint16_t *start = starts[expect(model, gain, i, &shift)];
-        const uint32_t magnitude = (uint32_t)abs(values[i]), high = magnitude >> shift;
-        const uint32_t symbol = high < ESCAPE ? high : ESCAPE;
-        out.symbols[out.count++] =
-            (uint32_t)start[symbol] << 16 | (uint32_t)(start[symbol + 1] - start[symbol]);
-        if (symbol == ESCAPE) {
-            const int width = 31 - __builtin_clz(high - ESCAPE + 1);
-            put_bits(&out, (uint64_t)width, 5);
-            put_bits(&out, high - ESCAPE + 1 - (1U << width), width);
-        }
-        put_bits(&out, (magnitude - (high << shift)) | (uint32_t)(values[i] < 0) << shift,
-                 shift + (magnitude != 0));
-        gain = next_gain;
-        next_gain = observe(model, gain, i, magnitude);
+#pragma omp simd
+    for (int i = 0; i < length; i++)
+        pulls[i] = observe(model, i, (uint32_t)abs(values[i]));
+    for (int first = -PIECE; first < length; first += PIECE) {
+        for (int i = first + PIECE; i < min64(first + 2 * PIECE, length); i++)
+            gains[i + 2] = gain = follow(gain, pulls[i]);
+        if (first >= 0 && first + PIECE <= length)
+            put_piece(&out, model, values, gains + first, first, PIECE);
+        else if (first >= 0)
+            put_piece(&out, model, values, gains + first, first, length - first);
     }
     *to = out;
 }
@@ -174,7 +221,9 @@ EXACT_KERNEL static uint8_t *encode_symbols(writer *out)
     uint8_t *next = (uint8_t *)(out->symbols + out->count + SPARE);
     uint32_t states[2] = {STATE_LOW, STATE_LOW};
     for (int64_t i = out->count - 1; i >= 0; i--) {
-        const uint32_t start = out->symbols[i] >> 16, frequency = out->symbols[i] & 0xFFFF;
+        const uint32_t start = intervals[out->symbols[i]].start,
+                       frequency = intervals[out->symbols[i]].frequency;
+        const uint64_t reciprocal = intervals[out->symbols[i]].reciprocal;
         uint32_t state = states[1];
         const int64_t spill = state >> (32 - PRECISION) >= frequency;
         const uint16_t word = (uint16_t)state;
@@ -182,8 +231,9 @@ EXACT_KERNEL static uint8_t *encode_symbols(writer *out)
         next -= 2 * spill;
         state >>= 16 * spill;
         states[1] = states[0];
-        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): each symbol has a share of the range */
-        states[0] = state + state / frequency * ((1 << PRECISION) - frequency) + start;
+        states[0] =
+            state + start +
+            (uint32_t)(state * reciprocal >> RECIPROCAL_BITS) * ((1 << PRECISION) - frequency);
     }
     const uint32_t last[2] = {states[0], states[1]};
     return memcpy(next - sizeof last, last, sizeof last);
@@ -290,7 +340,7 @@ EXACT_KERNEL static void get_row(reader *from, expectation *model, int32_t *valu
         in.bit_at -= magnitude == 0; /* zero has no sign */
         values[i] = ((int32_t)magnitude ^ -negative) + negative;
         gain = next_gain;
-        next_gain = observe(model, gain, i, magnitude);
+        next_gain = follow(gain, observe(model, i, magnitude));
     }
     *from = in;
 }
