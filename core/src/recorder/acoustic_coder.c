@@ -160,11 +160,8 @@ static sonopod_status choose_steps(acoustic_window *self, const soundings *heard
     self->mach = tip_mach(&shape->surface, &shape->medium);
     self->spin = sqrt(dot3(omega, omega)) * target->bins * shape->step / M_PI;
     self->at_observer = is_whitened(shape) ? self->allowed : NEW(&target->memory, count, double);
-    sonopod_status status = pool_status(&target->memory);
-    if (!status)
-        status = find_allowance(heard, shape, &target->span, target->owner->expected,
-                                self->decimation, self->at_observer);
-    TRY(team_agree(target->owner->ranks, status));
+    TRY(team_agree(target->owner->ranks, pool_status(&target->memory)));
+    TRY(find_allowance(heard, target->owner, &target->span, self->decimation, self->at_observer));
     if (!is_whitened(shape))
         allow_for_motion(self);
     self->plan = (budget){.shape = self->shape, .cost = {self->cost}, .gain = tuning->gain};

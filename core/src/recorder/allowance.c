@@ -3,40 +3,15 @@
 #include <math.h>
 #include <string.h>
 
-#include "signal/bands.h"
+#include "recorder/hearing.h"
 
-enum { BAND_LENGTH = 1024, SHORT_GLIMPSE = 128, LONGEST_GLIMPSE = 384, SHORTEST_RECORD = 16 };
+enum { BAND_LENGTH = 1024, SHORTEST_RECORD = 16 };
 
 /* Standard deviations between a band's expected error and the tolerance. Few observers are as quiet
  * as the direction that the limit is worked out for. */
 #define DEVIATIONS 2.5
 /* The error's share of a line's level at which about 1% of the lines miss by 0.5 dB. */
 #define LINE_SHARE 1.1e-3
-/* A quarter of the record has five times the tolerance, so a lull may be this much quieter. */
-#define LULL_SLACK 4
-#define LONG_LULL_SLACK 20 /* long glimpses are smoothed less, and scatter more */
-
-/* One choice of zones, as the sentinels have lately heard it. */
-typedef struct {
-    const layout *shape;
-    const window *span;
-    const fold *left, *right;
-    int bins;
-    int64_t first, length; /* of `signals` */
-    int64_t record;        /* samples that have been heard whole in all, or that are sure to be */
-    double decimation;     /* input steps per sample */
-    double *signals;       /* [SENTINELS][length] */
-    double *density;       /* [SENTINELS][stride] */
-    int64_t stride;
-    periodogram bands, lines,
-        glimpses[2]; /* short ones find brief lulls, and long ones narrow dips */
-    double lull;     /* the window's quietest moment against the usual level, at most 1 */
-} hearing;
-
-static double bin_frequency(const hearing *self, double bin)
-{
-    return (bin + 0.5) / (2.0 * self->bins);
-}
 
 /* Each sentinel's spectrum over its latest samples. */
 static void latest_spectra(hearing *self, periodogram *analysis)
@@ -154,86 +129,12 @@ static void limit_by_lines(hearing *self, double *allowed)
     }
 }
 
-/* The share of the window's error that falls on this sample. */
-static double exposure(const hearing *self, int64_t sample)
-{
-    const int64_t after = sample - self->span->first, before = self->span->samples - 1 - after;
-    const fold *edge = after < before ? self->left : self->right;
-    const int64_t inside = min64(after, before);
-    if (inside >= edge->radius || inside < -edge->radius)
-        return inside >= 0;
-    return pow(inside >= 0 ? edge->cosine[inside] : edge->sine[-1 - inside], 2);
-}
-
-/* The mean spectrum of a few samples. The shortest glimpses are smoothed over about an octave. */
-static void take_glimpse(hearing *self, periodogram *glimpse, int64_t at, double *levels)
-{
-    const int64_t count = glimpse->bins;
-    double density[LONGEST_GLIMPSE] = {0};
-    for (int64_t s = 0; s < SENTINELS; s += 2)
-        periodogram_add(glimpse, self->signals + s * self->length + at, density);
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t wide = glimpse == self->glimpses ? i : i / 3;
-        const int64_t least = glimpse == self->glimpses ? 2 : 1;
-        levels[i] = 0;
-        for (int64_t j = max64(0, i - max64(least, wide / 4));
-             j <= min64(count - 1, i + max64(least, wide / 3)); j++)
-            levels[i] += density[j];
-    }
-}
-
-static double taper_weight(const hearing *self, const periodogram *analysis, int64_t at)
-{
-    const int64_t index = at - (self->length - analysis->length);
-    return index < 0 ? 0 : pow(analysis->taper[index], 2);
-}
-
-/* The spectra above average over a long time, but the error spreads over the whole window. Where
- * part of the window is much quieter than that average, the quiet part sets the limit. */
-static void find_lulls(hearing *self, periodogram *glimpse, double slack, double *factors)
-{
-    const int64_t count = glimpse->bins, length = glimpse->length, hop = length / 2;
-    double levels[LONGEST_GLIMPSE], least[LONGEST_GLIMPSE], average[2][LONGEST_GLIMPSE] = {{0}};
-    for (int64_t i = 0; i < count; i++)
-        least[i] = INFINITY;
-    for (int64_t next = self->length - length; next > -hop; next -= hop) {
-        const int64_t at = max64(next, 0), centre = self->first + at + hop;
-        const double exposed =
-            fmax(exposure(self, centre - hop / 2), exposure(self, centre + hop / 2));
-        take_glimpse(self, glimpse, at, levels);
-        for (int64_t i = 0; i < count; i++) {
-            average[0][i] += levels[i] * taper_weight(self, &self->bands, at + hop) * (double)hop;
-            average[1][i] += levels[i] * taper_weight(self, &self->lines, at + hop) * (double)hop;
-            if (exposed > 0)
-                least[i] = fmin(least[i], levels[i] / exposed);
-        }
-    }
-    double ratio[LONGEST_GLIMPSE], loudest = 0, lull = 1;
-    for (int64_t i = 0; i < count; i++) {
-        const double usual = fmax(average[0][i], average[1][i]), quietest = slack * least[i];
-        ratio[i] = quietest < usual ? fmax(quietest / usual, 1e-14) : 1;
-        lull = usual > loudest ? ratio[i] : lull;
-        loudest = fmax(loudest, usual);
-    }
-    for (int b = 0; b < self->bins; b++) {
-        const double frequency =
-            fmin(bin_frequency(self, b), self->shape->fmax * self->shape->step);
-        factors[b] =
-            fmin(factors[b], ratio[min64(count - 1, llround(frequency * (double)glimpse->padded))]);
-    }
-    self->lull = fmin(self->lull, lull);
-}
-
-static void allow(hearing *self, double *allowed)
+static sonopod_status allow(hearing *self, double *allowed)
 {
     double lulls[MAX_WINDOW] = {0};
-    for (int b = 0; b < self->bins; b++) {
+    TRY(find_lulls(self, lulls));
+    for (int b = 0; b < self->bins; b++)
         allowed[b] = INFINITY;
-        lulls[b] = 1;
-    }
-    self->lull = 1;
-    find_lulls(self, &self->glimpses[0], LULL_SLACK, lulls);
-    find_lulls(self, &self->glimpses[1], LONG_LULL_SLACK, lulls);
     limit_by_bands(self, lulls, allowed);
     limit_by_lines(self, allowed);
     /* Short analyses hear a little past fmax, so the allowance opens gradually there. */
@@ -246,6 +147,7 @@ static void allow(hearing *self, double *allowed)
         allowed[b] = fmin(allowed[b], 16 * allowed[b - 1]);
     for (int b = self->bins - 2; b >= 0; b--)
         allowed[b] = fmin(allowed[b], 16 * allowed[b + 1]);
+    return SONOPOD_OK;
 }
 
 static void mix_zones(hearing *self, const soundings *heard, int64_t left_out)
@@ -259,45 +161,68 @@ static void mix_zones(hearing *self, const soundings *heard, int64_t left_out)
         }
 }
 
-sonopod_status find_allowance(const soundings *heard, const layout *shape, const window *span,
-                              int64_t expected, double decimation, double *allowed)
+/* Choice 0 is the whole surface, and choice 1 + z leaves zone z out. */
+typedef struct {
+    hearing common;
+    const soundings *heard;
+    team ranks;
+    double *limits; /* [choices][bins] */
+} choosing;
+
+static sonopod_status hear_choice(void *context, int64_t choice, int thread)
+{
+    (void)thread;
+    const choosing *job = context;
+    if (choice % team_size(job->ranks) != team_rank(job->ranks))
+        return SONOPOD_OK;
+    pool memory = {0};
+    hearing self = job->common;
+    self.signals = NEW(&memory, SENTINELS * self.length, double);
+    self.density = NEW(&memory, SENTINELS * self.stride, double);
+    periodogram_init(&memory, min64(self.length, BAND_LENGTH), 12, &self.bands);
+    periodogram_init(&memory, self.length, 6.5, &self.lines);
+    sonopod_status status = pool_status(&memory);
+    if (!status) {
+        mix_zones(&self, job->heard, choice - 1);
+        status = allow(&self, job->limits + choice * self.bins);
+    }
+    pool_free(&memory);
+    return status;
+}
+
+sonopod_status find_allowance(const soundings *heard, const stream *acoustic, const window *span,
+                              double decimation, double *allowed)
 {
     const int bins = window_bins(span);
     const int64_t record = heard->heard - 2 * heard->reach,
-                  length = min64(record, SENTINEL_HISTORY);
+                  length = min64(record, SENTINEL_HISTORY),
+                  choices = heard->zones > 1 ? 1 + heard->zones : 1;
     for (int64_t i = 0; i < heard->zones * bins; i++)
         allowed[i] = length < SHORTEST_RECORD ? 0 : INFINITY;
     if (length < SHORTEST_RECORD)
         return SONOPOD_OK;
     pool memory = {0};
-    hearing self = {.shape = shape,
-                    .span = span,
-                    .left = fold_for(span->left),
-                    .right = fold_for(span->right),
-                    .bins = bins,
-                    .decimation = decimation,
-                    .first = heard->heard - heard->reach - length,
-                    .length = length,
-                    .record = max64(record, expected - 2 * heard->reach),
-                    .signals = NEW(&memory, SENTINELS * length, double),
-                    .stride = length,
-                    .density = NEW(&memory, SENTINELS * length, double)};
-    periodogram_init(&memory, min64(length, BAND_LENGTH), 12, &self.bands);
-    periodogram_init(&memory, length, 6.5, &self.lines);
-    periodogram_init(&memory, max64(8, min64(length / 16 * 2, SHORT_GLIMPSE)), 10,
-                     &self.glimpses[0]);
-    periodogram_init(&memory, min64(length / 4 * 2, LONGEST_GLIMPSE), 12, &self.glimpses[1]);
-    memory.failed |= !self.left || !self.right;
-    const sonopod_status status = pool_status(&memory);
-    for (int64_t left_out = -1; !status && left_out < (heard->zones > 1 ? heard->zones : 0);
-         left_out++) {
-        double limits[MAX_WINDOW] = {0};
-        mix_zones(&self, heard, left_out);
-        allow(&self, limits);
+    choosing job = {{.shape = acoustic->shape,
+                     .span = span,
+                     .bins = bins,
+                     .decimation = decimation,
+                     .first = heard->heard - heard->reach - length,
+                     .length = length,
+                     .record = max64(record, acoustic->expected - 2 * heard->reach),
+                     .stride = length},
+                    heard,
+                    acoustic->ranks,
+                    NEW(&memory, choices * bins, double)};
+    sonopod_status status = pool_status(&memory);
+    if (!status)
+        status = parallel_for(choices, hear_choice, &job);
+    status = team_agree(acoustic->ranks, status);
+    if (!status)
+        team_sum(acoustic->ranks, job.limits, choices * bins);
+    for (int64_t choice = 0; !status && choice < choices; choice++)
         for (int64_t i = 0; i < heard->zones * bins; i++)
-            if (i / bins != left_out)
-                allowed[i] = fmin(allowed[i], limits[i % bins]);
-    }
+            if (i / bins != choice - 1)
+                allowed[i] = fmin(allowed[i], job.limits[choice * bins + i % bins]);
     pool_free(&memory);
     return status;
 }

@@ -41,6 +41,22 @@ VECTOR_KERNEL static void add_power(const float *rows, int64_t count, int bins,
     }
 }
 
+typedef struct {
+    const frame *target;
+    float constant[MAX_WINDOW];
+    double *power; /* [tiles][2][bins] */
+} powering;
+
+static sonopod_status add_tile_power(void *context, int64_t tile, int thread)
+{
+    (void)thread;
+    const powering *job = context;
+    const frame *target = job->target;
+    add_power(frame_tile(target, tile), target->owner->bases[tile].size, target->bins,
+              job->constant, job->power + 2 * tile * target->bins);
+    return SONOPOD_OK;
+}
+
 /* In radians per sample. */
 static double frequency(int bin, int bins)
 {
@@ -50,14 +66,17 @@ static double frequency(int bin, int bins)
 /* energy[2]: of the field and of its derivative, below fmax. The windows' own means fit better than
  * the record's, so these sum to less than the record's energy, and the promise holds for any part.
  */
-static sonopod_status find_energy(const frame *target, double energy[2], double *above)
+static sonopod_status find_energy(frame *target, double energy[2], double *above)
 {
     const stream *owner = target->owner;
     const int bins = target->bins;
-    float constant[MAX_WINDOW];
     double power[2 * MAX_WINDOW] = {0};
-    TRY(team_agree(owner->ranks, constant_bins(&target->span, constant)));
-    add_power(target->coefficients, owner->rows[owner->share.count], bins, constant, power);
+    powering job = {target, .power = NEW(&target->memory, 2 * owner->share.count * bins, double)};
+    TRY(team_agree(owner->ranks, job.power ? constant_bins(&target->span, job.constant)
+                                           : pool_status(&target->memory)));
+    TRY(parallel_for(owner->share.count, add_tile_power, &job));
+    for (int64_t t = 0; t < owner->share.count; t++)
+        cblas_daxpy(2 * bins, 1, job.power + 2 * t * bins, 1, power, 1);
     team_sum(owner->ranks, power, 2LL * bins);
     for (int b = 0; b < bins; b++) {
         /* The first window starts from zero: there, taking the mean out would make a jump. */
