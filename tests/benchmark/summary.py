@@ -11,7 +11,7 @@ from pathlib import Path
 from measuring import markdown, number
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/benchmark.md"
-MARKED_TABLE = re.compile(r"(<!-- table: (\S+) -->\n\n)(?:\|.*\n)*")
+MARKED_TABLE = re.compile(r"(<!-- table: (\S+) -->\n\n)(?:(?:\|.*\n)+\n)?")
 
 
 def targets(rotor, broadband):
@@ -94,9 +94,9 @@ def main(folder, rotor, broadband):
     rows = [[fill(cell, figures) for cell in row] for row in targets(rotor.stem, broadband.stem)]
     tables["targets"] = markdown(["Work", "Peer", "Target", "Measured"], rows)
     page = MARKED_TABLE.sub(
-        lambda m: m[1] + tables[m[2]] if m[2] in tables else m[0], PAGE.read_text()
+        lambda m: f"{m[1]}{tables[m[2]]}\n" if m[2] in tables else m[0], PAGE.read_text() + "\n"
     )
-    (folder / PAGE.name).write_text(page)
+    (folder / PAGE.name).write_text(page.rstrip() + "\n")
     print(f"{tables['targets']}\nThe whole page is {folder / PAGE.name}")
 
 
