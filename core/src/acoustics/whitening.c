@@ -99,7 +99,7 @@ sonopod_status whitening_factor(pool *memory, const double *centres, const int64
     if (!status)
         status = put_pivots_first(self);
     if (!status) {
-        int64_t chosen[MAX_TILE_FACES];
+        int64_t chosen[MAX_TILE_FACES] = {0};
         for (int j = 0; j < rank; j++)
             chosen[j] = faces[self->pivots[j]];
         for (int i = 0; i < self->faces; i++)

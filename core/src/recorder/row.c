@@ -147,14 +147,13 @@ static void sum_energies(const sonopod_recorder *self, int index, double energy[
             energy[field] += self->energies[(part * MOST_ROWS + index) * SONOPOD_FIELDS + field];
 }
 
-static sonopod_status fill_one(const filling *job, int64_t part)
+static sonopod_status fill_one(const filling *job, int64_t part, double (*values)[4 * PART_FACES])
 {
     const sonopod_recorder *self = job->self;
     const layout *shape = &self->shape;
     int64_t end = 0;
     const int64_t first = part_faces(self, part, &end), count = end - first;
-    double values[STREAMS][4 * PART_FACES], *p = values[SONOPOD_P], *U = values[SONOPOD_U],
-                                            *rho = values[SONOPOD_RHO];
+    double *p = values[SONOPOD_P], *U = values[SONOPOD_U], *rho = values[SONOPOD_RHO];
     for (int64_t i = 0; i < count; i++) {
         const int64_t place = self->places[first + i];
         p[i] = job->step.p[place];
@@ -192,8 +191,9 @@ static sonopod_status fill_part(void *context, int64_t part, int thread)
 {
     (void)thread;
     const fillings *all = context;
+    double values[STREAMS][4 * PART_FACES] = {{0}};
     for (int n = 0; n < all->count; n++)
-        TRY(fill_one(&all->steps[n], part));
+        TRY(fill_one(&all->steps[n], part, values));
     return SONOPOD_OK;
 }
 

@@ -57,9 +57,10 @@ static int pays(double energy, double total, int left, int columns)
 {
     const double saved = bits(total, (double)left * columns) - bits(energy, columns) -
                          bits(total - energy, (left - 1.0) * columns);
-    /* Where few directions hold the energy, the later ones save what the first do not yet. */
+    /* Where few directions hold the energy, the later ones save what the first do not yet. Noise
+     * reaches 4 on this measure (Marchenko and Pastur 1967). */
     const int stands_out =
-        energy > 16.0 * (left + columns) && energy * (double)min64(left, columns) > 12 * total;
+        energy > 16.0 * (left + columns) && energy * (double)min64(left, columns) > 5 * total;
     return energy > fmax(columns / 12.0, total / left) &&
            (stands_out || saved > bits(energy, left));
 }
