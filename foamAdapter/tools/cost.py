@@ -10,15 +10,15 @@ from typing import Any
 
 # Seconds of one core of an AMD EPYC, on noisy data. "Own" faces are those that a rank codes.
 LOADING = 0.02
-BUILD_FACE, HOLD_FACE, OWN_FACE, SEARCH_CELL = 1.3e-6, 0.4e-6, 5e-6, 0.4e-6  # once
-READ_CELL, INTERPOLATE_FACE, PUSH_FACE = 11e-9, 22e-9, 50e-9  # per step
-CODE_FACE, SAVE_FACE = 330e-9, 530e-9  # per sample that is coded, or that waits at a save
+BUILD_FACE, HOLD_FACE, OWN_FACE, SEARCH_CELL = 1.5e-6, 0.3e-6, 2e-6, 0.25e-6  # once
+READ_CELL, INTERPOLATE_FACE, PUSH_FACE = 13e-9, 14e-9, 35e-9  # per step
+CODE_FACE, SAVE_FACE = 300e-9, 380e-9  # per sample that is coded, or that waits at a save
 PLAN_WINDOW = 5e-3  # on every rank
-TABLE_FACE, TABLE_FIT = 60e-9, 0.02  # per sample; once
+TABLE_FACE, TABLE_FIT = 60e-9, 0.005  # per sample; once
 
 # Bytes per face.
-OWN_MEMORY, HELD_MEMORY, BUILD_MEMORY = 25e3, 130, 600
-LOG_SAMPLE, CHECKPOINT = 1.5, 1500
+OWN_MEMORY, HELD_MEMORY, BUILD_MEMORY = 32e3, 130, 600
+LOG_SAMPLE, CHECKPOINT = 1.5, 1200
 
 # Sums over all ranks, and gathers on the master.
 STEP_SUMS, WINDOW_SUMS, SAVE_SUMS, WINDOW_GATHERS, SAVE_GATHERS = 2, 100, 230, 8, 28
@@ -55,7 +55,7 @@ class Run:
     @property
     def hop(self) -> float:
         """Between the acoustic stream's and the fields'."""
-        return max(16, min(250, self.samples / 10))
+        return max(16, min(230, self.samples / 10))
 
     @property
     def own(self) -> float:

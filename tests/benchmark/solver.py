@@ -101,7 +101,7 @@ def time_sonopod(meshed, steps, counts):
         )
         figures = *parts, sum(parts), costs[counts[0]][0] / sum(parts), messages, sent / 1e3
         cells = [number(figure, 2) if figure else "0" for figure in figures]
-        rows.append([count, *cells[:6], f"{costs[count][1]:.2%}", *cells[6:]])
+        rows.append([f"{steps:,}", count, *cells[:6], f"{costs[count][1]:.2%}", *cells[6:]])
     return rows, costs
 
 
@@ -109,7 +109,16 @@ def main(peers, folder, steps=250, counts="1,2,4"):
     folder, counts = Path(folder).resolve(), [int(count) for count in counts.split(",")]
     meshed = mesh_rotor(folder)
     rows, costs = time_sonopod(meshed, int(steps), counts)
-    header = "Ranks", *map(str.capitalize, PARTS), "All", "Share", "Gain", "Messages", "kB sent"
+    header = (
+        "Steps",
+        "Ranks",
+        *map(str.capitalize, PARTS),
+        "All",
+        "Share",
+        "Gain",
+        "Messages",
+        "kB sent",
+    )
     ours, share = costs[counts[0]]
     gain = {"two_ranks": costs[1][0] / costs[2][0]} if {1, 2} <= set(costs) else {}
     report(folder, "solver", header, rows, solver_ms=ours, solver_share=share, **gain)
