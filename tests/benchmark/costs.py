@@ -27,7 +27,7 @@ SPHERE = "type sphere; centre (0 0 0); radius 0.25; spacing 0.007;"
 
 
 def rotor_runs(folder, counts):
-    """The tutorial's surface at less than half its band, which the model was not fitted to."""
+    """The tutorial's surface at less than half its band."""
     meshed = mesh_rotor(folder)
     meshed.replace("system/controlDict", r"101325;", "101325; fMax 2000;")
     for count in counts:
