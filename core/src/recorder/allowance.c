@@ -12,6 +12,7 @@ enum { BAND_LENGTH = 1024, SHORTEST_RECORD = 16 };
 #define DEVIATIONS 2.5
 /* The error's share of a line's level at which about 1% of the lines miss by 0.5 dB. */
 #define LINE_SHARE 1.1e-3
+#define FEW_LINES 80
 
 /* Each sentinel's spectrum over its latest samples. */
 static void latest_spectra(hearing *self, periodogram *analysis)
@@ -115,7 +116,12 @@ static void limit_by_lines(hearing *self, double *allowed)
             risk[i] +=
                 1 / (lift * (self->density[s * self->stride + i] + 1e-2 * mean[i]) * SENTINELS);
         }
-    const double share = LINE_SHARE * pow(fmin(self->shape->tolerance / 0.1, 1), 2);
+    /* Of few lines, a few misses by chance are a large share. */
+    double lines = 1;
+    for (int64_t i = 0; (double)i <= top * padded; i++)
+        lines += (mean[i] > 1e-6 * loudest) * (double)self->length / padded;
+    const double share = LINE_SHARE * pow(fmin(self->shape->tolerance / 0.1, 1), 2) /
+                         (1 + pow(FEW_LINES / lines, 2));
     const double spread = fmax(2.5, padded / self->bins);
     for (int b = 0; b < self->bins; b++) {
         const double centre = fmin(bin_frequency(self, b), top) * padded;
