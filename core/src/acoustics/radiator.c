@@ -135,8 +135,3 @@ int64_t radiator_span(const radiator *self)
 {
     return self->span;
 }
-
-int64_t radiator_reach(const radiator *self)
-{
-    return self->span / 2 - FILTER_TAIL - (self->moves ? UPSAMPLING_TAIL : 0);
-}

@@ -72,9 +72,6 @@ void radiator_destroy(radiator *self);
 int64_t radiator_lag(const radiator *self, int64_t observer);
 int64_t radiator_span(const radiator *self);
 
-/* Half the span without the tails: the most samples by which a path differs from the middle's. */
-int64_t radiator_reach(const radiator *self);
-
 /* The sound of `samples` source samples, taken as zero outside the block, from any number of
  * emitters. Index j of a signal is observer sample j + lag, counted from the block's first. */
 typedef struct radiator_sum radiator_sum;
