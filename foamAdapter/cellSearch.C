@@ -219,6 +219,25 @@ labelList cellSearch::cells() const
     return labelList(cells);
 }
 
+// From the spread of the vertices, which gives a cube its side in every direction.
+std::vector<sonopod_depth> cellSearch::depths(const double* areas) const
+{
+    std::vector<sonopod_depth> depths;
+    forAllConstIters(found_, entry)
+    {
+        const label cell = entry.val().cell;
+        const vector normal = normalised(toPoints(areas + 3 * entry.key(), 1)[0]);
+        const pointField corners(mesh_.cells()[cell].points(mesh_.faces(), mesh_.points()));
+        const scalarField heights(corners & normal);
+        const scalar depth = 2 * Foam::sqrt(average(sqr(heights - average(heights))));
+        if (depth > 0)
+        {
+            depths.push_back({entry.key(), depth});
+        }
+    }
+    return depths;
+}
+
 static bool isSectorSide(const polyPatch& patch)
 {
     return isA<coupledPolyPatch>(patch) && !refCast<const coupledPolyPatch>(patch).parallel();

@@ -54,6 +54,9 @@ public:
     // This rank's cells that hold a point, once for each.
     labelList cells() const;
 
+    // How deep each of those cells is along its point's normal. `areas` are [points][3].
+    std::vector<sonopod_depth> depths(const double* areas) const;
+
     // This rank's cells that any point's weights read, or would if they were not holes.
     labelList cellsRead() const;
 

@@ -56,6 +56,8 @@ class porousSurface final : public sampledShape
         zoneNames_.resize(label(held.zones));
         std::copy_n(held.zone_names, held.zones, zoneNames_.begin());
         search(nullptr);
+        const std::vector<sonopod_depth> depths = search_->depths(held.areas);
+        require(sonopod_coupling_set_depths(coupling_, int64_t(depths.size()), depths.data()));
     }
 
     void search(const cellSearch* last)

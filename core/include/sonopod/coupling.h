@@ -86,6 +86,12 @@ typedef struct {
     double width, thickness;
 } sonopod_cell;
 
+/* How far the cell that holds a porous face extends along the face's normal, in m. */
+typedef struct {
+    int64_t face;
+    double depth;
+} sonopod_depth;
+
 typedef struct {
     int current; /* the record has samples, and lacks no step before the index asked for */
     int broken;  /* a sample or a save has failed, so the record is behind the solver */
@@ -146,6 +152,11 @@ sonopod_status sonopod_coupling_set_further(sonopod_coupling *coupling, int coun
 /* Optional. The cells limit the default band, and the medium is checked against their values. */
 sonopod_status sonopod_coupling_set_cells(sonopod_coupling *coupling, int64_t count,
                                           const sonopod_cell *cells);
+
+/* Optional, before start and once the surface is final. Any rank may give any face. The model then
+ * knows what frequency each zone's cells resolve. */
+sonopod_status sonopod_coupling_set_depths(sonopod_coupling *coupling, int64_t count,
+                                           const sonopod_depth *depths);
 
 /* Before start. A face is sampled at its centre alone, so one that spans many cells would alias.
  * Cuts the surface's polygons to sides of `spacing`; if that is NULL, to the size of the cells, and

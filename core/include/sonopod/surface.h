@@ -75,6 +75,8 @@ typedef struct {
     sonopod_motion motion;
     sonopod_symmetry symmetry;
     const sonopod_deformation *deformation; /* NULL if it is rigid */
+    /* NULL, or [zones]: how deep the solver's cells are along the normals, in m; 0 if unknown. */
+    const double *cell_sizes;
 } sonopod_surface;
 
 /* The middle of the face centres' bounding box, and the distance to the farthest of them. */

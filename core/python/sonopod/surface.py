@@ -116,6 +116,7 @@ class Surface:
     volume: bool = False  # the faces stand for cells, and areas[:, 0] are their volumes
     symmetry: Symmetry = Symmetry()
     deforms: bool = False
+    cell_sizes: Array | None = None  # [zones]: how deep the solver's cells are along the normals
     _followed: _Followed | None = field(default=None, repr=False)
 
     @staticmethod
@@ -189,6 +190,8 @@ class Surface:
             deformation=self._followed.view.deformation if self._followed else None,
             symmetry=self.symmetry.to_c(),
         )
+        if self.cell_sizes is not None:
+            view.cell_sizes = _c.pointer(_c.array("cell_sizes", self.cell_sizes, (len(names),)))
         if self.points is not None:
             if self.face_offsets is None or self.face_vertices is None:
                 raise _c.InputError("points need face_offsets and face_vertices")
@@ -221,6 +224,7 @@ class Surface:
             bool(view.volume),
             Symmetry.from_c(view.symmetry),
             bool(view.deformation),
+            _c.copy(view.cell_sizes, view.zones) if view.cell_sizes else None,
         )
 
 

@@ -160,6 +160,8 @@ sonopod_status open_recorder(sonopod_coupling *self)
                     sonopod_error());
 
     leave_folder(self);
+    if (self->cell_sizes)
+        self->surface.cell_sizes = self->cell_sizes;
     TRY(sonopod_recorder_create(self->folder, &self->surface, &self->medium, &settings, self->ranks,
                                 &self->recorder));
     const sonopod_recorder_report report = sonopod_recorder_describe(self->recorder);

@@ -61,6 +61,7 @@ struct sonopod_coupling {
     pool surface_memory;
     sonopod_surface surface;          /* no faces while it is unknown */
     const sonopod_symmetry *symmetry; /* NULL, or in place of the surface's own */
+    const double *cell_sizes;         /* likewise */
     int in_layer;                     /* the mesh is 2-D or a wedge */
     layer mesh_layer;
     wall_tracker walls;

@@ -8,7 +8,7 @@
 #include "surface/path.h"
 #include "surface/symmetry.h"
 
-enum { MAX_TEXT = 4096, UNSTEADY = 4 /* added to the kind of surface */ };
+enum { MAX_TEXT = 4096, UNSTEADY = 4, SIZED = 8 /* these two are added to the kind of surface */ };
 
 int is_whitened(const layout *self)
 {
@@ -267,10 +267,13 @@ static void put_surface(bytes *out, const layout *self)
     put_count(out, surface->zones);
     put_count(out, surface->points);
     put_count(out, (surface->solid != 0) + 2 * (surface->volume != 0) +
-                       UNSTEADY * (surface->motion.unsteady != 0));
+                       UNSTEADY * (surface->motion.unsteady != 0) +
+                       SIZED * (surface->cell_sizes != NULL));
     put(out, &surface->motion, offsetof(sonopod_motion, unsteady));
     for (int64_t z = 0; z < surface->zones; z++)
         put_text(out, surface->zone_names[z]);
+    if (surface->cell_sizes)
+        put_packed(out, surface->cell_sizes, surface->zones, sizeof(double));
     put_packed(out, surface->zone, surface->faces, sizeof(int32_t));
     if (surface->points > 0) {
         put_packed(out, surface->point_xyz, 3 * surface->points, sizeof(double));
@@ -318,15 +321,17 @@ static sonopod_status get_surface(cursor *in, pool *memory, layout *self)
     surface->faces = get_count(in, SONOPOD_MAX_FACES);
     surface->zones = get_count(in, SONOPOD_MAX_ZONES);
     surface->points = get_count(in, 16LL * SONOPOD_MAX_FACES);
-    const int64_t kind = get_count(in, UNSTEADY + 2);
+    const int64_t kind = get_count(in, SIZED + UNSTEADY + 2);
     surface->solid = (kind & 1) != 0;
     surface->volume = (kind & 2) != 0;
-    surface->motion.unsteady = kind >= UNSTEADY;
+    surface->motion.unsteady = (kind & UNSTEADY) != 0;
     get(in, &surface->motion, offsetof(sonopod_motion, unsteady));
     const char **names = NEW(memory, surface->zones, const char *);
     for (int64_t z = 0; names && z < surface->zones; z++)
         names[z] = get_text(in, memory);
     surface->zone_names = names;
+    if (kind & SIZED)
+        surface->cell_sizes = get_packed(in, memory, surface->zones, sizeof(double));
     surface->zone = get_packed(in, memory, surface->faces, sizeof(int32_t));
     if (surface->points > 0) {
         surface->point_xyz = get_packed(in, memory, 3 * surface->points, sizeof(double));

@@ -67,6 +67,10 @@ sonopod_status sonopod_surface_validate(const sonopod_surface *surface)
         if (strlen(surface->zone_names[z]) > SONOPOD_MAX_NAME)
             return FAIL(SONOPOD_BAD_INPUT, "the name of zone %lld is longer than %d bytes",
                         (long long)z, SONOPOD_MAX_NAME);
+    for (int64_t z = 0; surface->cell_sizes && z < surface->zones; z++)
+        if (!(surface->cell_sizes[z] >= 0 && surface->cell_sizes[z] < 1e15))
+            return FAIL(SONOPOD_BAD_INPUT, "the cell size of zone %lld is %g m", (long long)z,
+                        surface->cell_sizes[z]);
     for (int64_t i = 0; i < surface->faces; i++)
         if (surface->zone[i] < 0 || surface->zone[i] >= surface->zones)
             return FAIL(SONOPOD_BAD_INPUT, "face %lld is in zone %d of %lld", (long long)i,
@@ -107,6 +111,8 @@ sonopod_status surface_copy(pool *memory, const sonopod_surface *from, sonopod_s
     to->centres = pool_copy(memory, from->centres, 3 * from->faces, sizeof(double));
     to->areas = pool_copy(memory, from->areas, 3 * from->faces, sizeof(double));
     to->zone = pool_copy(memory, from->zone, from->faces, sizeof(int32_t));
+    if (from->cell_sizes)
+        to->cell_sizes = pool_copy(memory, from->cell_sizes, from->zones, sizeof(double));
     const char **names = NEW(memory, from->zones, const char *);
     for (int64_t z = 0; names && z < from->zones; z++)
         names[z] = pool_format(memory, "%s", from->zone_names[z]);
