@@ -121,3 +121,31 @@ def test_the_report_says_from_when_it_counts(tmp_path, jolted):
     shown = float(re.search(r"<td>mic1</td>(?:<td>[^<]*</td>){4}<td>([^<]*)", page)[1])
     assert shown == pytest.approx(read_table(tmp_path / "levels.csv")["OASPL" + DB][0], abs=0.15)
     assert "they count from" in page and "These levels leave out a start-up" in page
+
+
+def test_a_given_share_is_left_out_of_the_levels_alone(tmp_path):
+    got, first = hear(
+        tmp_path, TONE * np.where(np.arange(SAMPLES) < 700, 1.2, 1), "--start-up", 0.25
+    )
+    assert first == pytest.approx(SAMPLES / 4, abs=2) and got == pytest.approx(
+        level(TONE), abs=0.05
+    )
+    call = "fwh", tmp_path / "r.h5", "--observer", "0,1,0", "--start-up", 1, "-o", tmp_path
+    assert "share" in sonopod(*call, status=2).stderr
+
+
+def test_a_start_up_that_one_observer_of_many_hears_longer(tmp_path):
+    """A monopole's jolt, and a dipole along z that rings on. Twenty observers are in its node."""
+    time, surface = STEP * np.arange(1200), records.sphere(0.03, 4)
+    steady = records.Multipole(250, at=(0, 0, 0))
+    ringing = records.Multipole(500, at=(0, 0, 0), axis=(0, 0, 1))
+    heard = [abs(one.amplitudes(np.array([[0, 0, 3.0]]))[0][0]) for one in (steady, ringing)]
+    gains = (1 + 30 * pulse(1200, 15), 3 * heard[0] / heard[1] / (1 + np.exp((time - 0.02) / 2e-3)))
+    parts = [
+        [(field.T * gain).T for field in one.fields(surface["centres"], time)]
+        for one, gain in zip((steady, ringing), gains)
+    ]
+    path = records.acoustic_record(time, surface, *map(sum, zip(*parts))).save(tmp_path / "r.h5")
+    fwh(path, [[0, 0, 3]], tmp_path, "--arc", "3,0,342,20", "--arc-axes", "1,0,0,0,1,0")
+    levels = read_table(tmp_path / "levels.csv")["OASPL" + DB]
+    assert np.ptp(levels) < 0.2

@@ -23,6 +23,7 @@ enum {
     KEY_HUMIDITY,
     KEY_TEMPERATURE,
     KEY_STEP,
+    KEY_START_UP,
     KEY_MAP,
     KEY_MAP_OBSERVER
 };
@@ -39,7 +40,7 @@ typedef struct {
     sonopod_fwh_settings settings;
     const char *zones, *map_observer;
     int each_zone;
-    double map_band[2], weights[SONOPOD_MAX_ZONES];
+    double start_up, map_band[2], weights[SONOPOD_MAX_ZONES];
 
     input input;
     sonopod_reduction *reduction;
@@ -71,6 +72,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
         call->settings.temperature = 273.15 + parse_number(state, "--temperature", text);
     else if (key == KEY_STEP)
         call->spectra.signal_step = parse_positive(state, "--step", text);
+    else if (key == KEY_START_UP)
+        call->start_up = parse_number(state, "--start-up", text),
+        call->settings.start_up = &call->start_up;
     else if (key == KEY_MAP)
         parse_numbers(state, "--map", text, 2, call->map_band);
     else if (key == KEY_MAP_OBSERVER)
@@ -79,6 +83,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
         return ARGP_ERR_UNKNOWN;
     else if (call->settings.temperature != 0 && call->settings.humidity == 0)
         argp_error(state, "--temperature is for the absorption, which needs --humidity");
+    else if (call->start_up < 0 || call->start_up >= 1)
+        argp_error(state, "--start-up is a share of the signal, from 0 to below 1");
     else if (call->settings.humidity > 100)
         argp_error(state, "--humidity is at most 100");
     else if (call->observer_options.path && call->map_band[1] > 0)
@@ -102,6 +108,8 @@ static const struct argp_option options[] = {
      "Let air of this relative humidity absorb sound (ISO 9613-1)", 0},
     {"temperature", KEY_TEMPERATURE, "CELSIUS", 0, "For the absorption (default: that of c0)", 0},
     {"step", KEY_STEP, "SECONDS", 0, "Write the signals at this finer time step", 0},
+    {"start-up", KEY_START_UP, "SHARE", 0,
+     "Levels leave out this share of each signal (default: the start-up that it shows)", 0},
     {"map", KEY_MAP, "LOW,HIGH", 0,
      "Write each face's share of this band, in Hz, to DIR/map.h5 and map.vtp", 0},
     {"map-observer", KEY_MAP_OBSERVER, "NAME", 0, "Whose band it is (default: the first)", 0},
@@ -367,8 +375,8 @@ static int prepare(fwh_call *call)
         return EXIT_FAILURE;
     const sonopod_surface *surface = call->source->surface;
     sonopod_fwh_settings *settings = &call->settings;
-    static const double none = 0;
-    settings->start_up = isfinite(call->input_options.range.start) ? &none : NULL;
+    if (isfinite(call->input_options.range.start))
+        settings->start_up = &call->start_up;
     settings->observer_path = call->observer_options.path;
     if (place_observers(&call->observer_options, surface, settings, &call->observers) ||
         skip_near(call) ||

@@ -15,6 +15,7 @@ enum { MOST_BLOCKS = 256, FEWEST_BLOCKS = 32, SMALLEST_BLOCK = 2 };
 #define LATEST_PEAK 0.125   /* one that peaks later swells like a fly-over */
 #define LONGEST_REST 0.25   /* of the silence before a burst */
 #define PAUSE 0.05          /* the longest between the swings or echoes of one burst */
+#define LINGERING 0.34      /* the latest end of one that only some observers still hear */
 #define LONGEST 0.75
 
 #define STEADY 2.0      /* the range of a steady sound, averaged over an eighth of the record */
@@ -243,21 +244,46 @@ static double later_power(const measuring *self, int64_t observer)
     return mean_of(self->power + (observer + 1) * self->count - self->count / 2, self->count / 2);
 }
 
-/* Each observer counts by its own later level, except in a node. */
-static envelope combined(const measuring *self, int64_t samples)
+static double squared_distance(const measuring *self, int64_t observer)
 {
-    const sonopod_signal *signals = self->sound->signals;
+    return dot3(self->sound->signals[observer].offset, self->sound->signals[observer].offset);
+}
+
+/* The later mean square, at a distance of 1, under which an observer is in a node. */
+static double node_power(const measuring *self)
+{
     double loudest = 0;
     for (int64_t o = 0; o < self->sound->observers; o++)
-        loudest = fmax(loudest, later_power(self, o) * dot3(signals[o].offset, signals[o].offset));
+        loudest = fmax(loudest, later_power(self, o) * squared_distance(self, o));
+    return NODE * loudest;
+}
+
+/* Each observer counts by its own later level, except in a node. */
+static envelope combined(const measuring *self, int64_t samples, double node)
+{
     envelope all = {.count = self->count, .samples = (double)samples};
-    for (int64_t o = 0; loudest > 0 && o < self->sound->observers; o++) {
-        const double scale =
-            later_power(self, o) + NODE * loudest / dot3(signals[o].offset, signals[o].offset);
+    for (int64_t o = 0; node > 0 && o < self->sound->observers; o++) {
+        const double scale = later_power(self, o) + node / squared_distance(self, o);
         for (int b = 0; b < self->count; b++)
             all.power[b] += self->power[o * self->count + b] / scale;
     }
     return all;
+}
+
+/* A start-up that ends at `end` for most observers may linger for a few, whom those outweigh. */
+static int end_for_all(const measuring *self, int64_t samples, double node, int end)
+{
+    const int count = self->count, latest = (int)(LINGERING * count);
+    int last = end;
+    for (int64_t o = 0; o < self->sound->observers && last < latest; o++) {
+        const double *power = self->power + o * count;
+        if (later_power(self, o) * squared_distance(self, o) < node ||
+            mean_of(power + end, count - end) < ABOVE * mean_of(power + latest, count - latest))
+            continue;
+        const int own = start_up_blocks(power, count, samples);
+        last = own > last && own <= latest ? own : last;
+    }
+    return last;
 }
 
 sonopod_status find_start_up(const sonopod_sound *sound, double *share)
@@ -275,8 +301,11 @@ sonopod_status find_start_up(const sonopod_sound *sound, double *share)
     if (!status)
         status = parallel_for(sound->observers, measure_blocks, &self);
     if (!status) {
-        const envelope all = combined(&self, samples);
-        *share = (double)end_of_start_up(&all, sound->passing) / self.count;
+        const double node = node_power(&self);
+        const envelope all = combined(&self, samples, node);
+        const int end = end_of_start_up(&all, sound->passing);
+        *share = (double)(end && !sound->passing ? end_for_all(&self, samples, node, end) : end) /
+                 self.count;
     }
     pool_free(&memory);
     return status;
