@@ -93,6 +93,14 @@ def test_the_centre_of_a_2d_body_is_a_line(tmp_path):
     assert gain == pytest.approx(10 * np.log10(4), abs=1e-3)
 
 
+def test_the_level_of_a_few_periods_of_a_tone_is_steady(tmp_path):
+    signal = np.sin(2 * np.pi * 280 * STEP * np.arange(280))
+    fwh(point_source(signal, STEP).save(tmp_path / "r.h5"), [[1, 0, 0]], tmp_path)
+    _, history = read_table(tmp_path / "level_history.csv").values()
+    heard = history[np.isfinite(history)]
+    assert len(heard) > 16 and heard == pytest.approx(level(0.5), abs=0.15)
+
+
 @pytest.mark.xfail(strict=True, reason="a peak of noise within one bin passes for a tone")
 def test_the_interval_covers_a_peak_of_noise_that_the_record_does_not_resolve(tmp_path):
     rng, hz = np.random.default_rng(1), np.fft.rfftfreq(20_000, STEP)

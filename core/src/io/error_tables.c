@@ -1,5 +1,6 @@
 #include "io/error_tables.h"
 
+#include <cblas.h>
 #include <math.h>
 
 #include "io/table.h"
@@ -46,6 +47,24 @@ typedef struct {
     double *values; /* [observers][2][most_rows] */
 } histories;
 
+static void fill_window(double *window, int64_t half)
+{
+    for (int64_t i = 0; i < 2 * half; i++)
+        window[i] = pow(sin(M_PI_2 * ((double)i + 0.5) / (double)half), 2) / (double)half;
+}
+
+/* Half of the window. Under one of less than two periods, a steady tone's level would swing. */
+static int64_t reach_for(const histories *self, int64_t observer)
+{
+    const levels *all = self->all;
+    const observer_levels *of = all->observers + observer;
+    if (all->resolved_bins < 2)
+        return self->block;
+    const int64_t loudest =
+        1 + (int64_t)cblas_idamax((int)all->resolved_bins - 1, of->psd[WHOLE_SIGNAL] + 1, 1);
+    return max64(self->block, min64((all->length + loudest / 2) / loudest, of->part.samples / 6));
+}
+
 static sonopod_status follow_level(void *context, int64_t observer, int thread)
 {
     (void)thread;
@@ -57,20 +76,27 @@ static sonopod_status follow_level(void *context, int64_t observer, int thread)
     const double reference = self->all->settings.reference;
     double *history = self->values + 2 * observer * self->most_rows,
            *so_far = history + self->most_rows, sum = 0, squares = 0;
+    const int64_t reach = reach_for(self, observer);
+    pool memory = {0};
+    double *window = reach > block ? NEW(&memory, 2 * reach, double) : self->window;
+    TRY(pool_status(&memory));
+    if (reach > block)
+        fill_window(window, reach);
     for (int64_t r = 0, done = 0; r < count; r++) {
-        const int64_t at = (first + r) * block, from = at - block - whole->first;
-        const int fits = from >= 0 && from + 2 * block <= whole->samples;
+        const int64_t at = (first + r) * block, from = at - reach - whole->first;
+        const int fits = from >= 0 && from + 2 * reach <= whole->samples;
         double square = 0;
-        for (int64_t i = 0; fits && i < 2 * block; i++)
-            square += self->window[i] * whole->pressure[from + i] * whole->pressure[from + i];
+        for (int64_t i = 0; fits && i < 2 * reach; i++)
+            square += window[i] * whole->pressure[from + i] * whole->pressure[from + i];
         history[r] = fits ? decibels(square, reference) : NAN;
         const int64_t counted = at - part->first;
         for (; done < min64(counted, part->samples); done++)
             sum += part->pressure[done], squares += part->pressure[done] * part->pressure[done];
-        so_far[r] = counted >= block && counted <= part->samples
+        so_far[r] = counted >= reach && counted <= part->samples
                         ? decibels((squares - sum * sum / (double)done) / (double)done, reference)
                         : NAN;
     }
+    pool_free(&memory);
     table_column column = {self->history[observer].name, history, .digits = LEVEL_DIGITS,
                            .first = count ? first - self->first_row : -1, .count = max64(count, 1)};
     self->history[observer] = column;
@@ -95,8 +121,7 @@ sonopod_status write_level_histories(levels *all, const char *const *titles, con
     table_column *columns = NEW(&all->memory, 2 * width, table_column);
     double *time = NEW(&all->memory, rows + 1, double);
     TRY(pool_status(&all->memory));
-    for (int64_t i = 0; i < 2 * block; i++)
-        self.window[i] = pow(sin(M_PI_2 * ((double)i + 0.5) / (double)block), 2) / (double)block;
+    fill_window(self.window, block);
     for (int64_t r = 0; r < rows; r++)
         time[r] = sound->start + (double)((self.first_row + r) * block) * sound->step;
     columns[0] = columns[width] = (table_column){"time (s)", time, .digits = TIME_DIGITS};

@@ -48,18 +48,19 @@ static void write_verdict(const sonopod_sound *sound, double wanted, const sonop
         return;
     }
     to->reached = overall[worst].error <= wanted;
-    char advice[2][48] = {"is long enough", "is long enough"};
+    char advice[2][64] = {"is long enough", ", also in the loud third octaves"};
     if (!to->reached)
         snprintf(advice[0], sizeof advice[0], "needs %.2g s more", more);
     /* Where the loudest sound lies below all bands, none of them counts as loud. */
     if (!to->reached)
         more_for_bands = fmax(more_for_bands, more);
     if (more_for_bands > 0)
-        snprintf(advice[1], sizeof advice[1], "needs %.2g s more", more_for_bands);
+        snprintf(advice[1], sizeof advice[1],
+                 "; for that in the loud third octaves it needs %.2g s more", more_for_bands);
     snprintf(
         to->text, sizeof to->text,
         "With 95%% confidence the OASPL is within +-%.2g dB, at worst (%.100s). For +-%g dB the "
-        "record %s; for that in the loud third octaves it %s",
+        "record %s%s",
         overall[worst].error, sound->signals[worst].observer.name, wanted, advice[0], advice[1]);
 }
 
