@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from sonopod import Model, report, study
-from support.command import read_table, sonopod
+from sonopod.report_sound import sound_sections
+from support.command import fwh, read_table, sonopod
 from support.modal import singular_values
-from support.records import C0, P0, Multipole, acoustic_record, broadband, sphere
+from support.records import C0, P0, Multipole, acoustic_record, broadband, rotating_forces, sphere
 
 
 @pytest.fixture(scope="module")
@@ -77,9 +78,8 @@ def test_the_figures_of_a_report(recorded, monkeypatch, tmp_path):
     sonopod("fwh", *options)
     saved = figures(monkeypatch, report, *options, "--measured", tmp_path / "test.csv")
     _, _, (waveform, _), (spectrum,), (bands,), _, planes, *_ = saved
-    for line, part in zip(waveform.lines, ("pressure", "thickness", "loading"), strict=True):
-        assert line.get_label() == part
-        assert_samples(line, *read_table(tmp_path / f"{part}.csv").values())
+    (line,) = waveform.lines
+    assert_samples(line, *read_table(tmp_path / "pressure.csv").values())
     assert (waveform.get_xlabel(), waveform.get_ylabel()) == ("Observer time (s)", "Pa")
     for axes, name in (spectrum, "spl"), (bands, "third_octaves"):
         frequency, level = read_table(tmp_path / f"{name}.csv").values()
@@ -90,6 +90,21 @@ def test_the_figures_of_a_report(recorded, monkeypatch, tmp_path):
     # Three great circles meet on the axes: 18 steps of 5 degrees lead from z to x, or to y.
     zx, zy, xy = (axes.lines[0].get_ydata() for axes in planes)
     np.testing.assert_allclose([zx[0], zx[18], zy[18]], [zy[0], xy[0], xy[18]], atol=0.1)
+
+
+def test_a_wall_shows_thickness_and_loading_at_the_scale_of_what_counts(monkeypatch, tmp_path):
+    time = np.arange(600) * 1e-4
+    record = rotating_forces([[0.1, 0, 0]], [[0, 1, 2]], 1500, time, [1e-3])
+    record.p += 100 * (record.p - P0) * np.exp(-(((time[:, None] - 0.002) / 3e-4) ** 2))
+    fwh(record.save(tmp_path / "record.h5"), [[2, 0, 1]], tmp_path)
+    saved = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: saved.append(figure.axes))
+    list(sound_sections(tmp_path, {}, solid=True))
+    whole, close = saved[0]
+    for line, part in zip(whole.lines, ("pressure", "thickness", "loading"), strict=True):
+        assert line.get_label() == part
+        assert_samples(line, *read_table(tmp_path / f"{part}.csv").values())
+    assert np.ptp(whole.get_ylim()) < 3 * np.ptp(close.get_ylim())
 
 
 # Dipoles along y and along z, between the bins. The second has 2.7 samples in a period.

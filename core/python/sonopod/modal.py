@@ -73,6 +73,7 @@ class Pod:
         self.modes: Array = self.expansion.shapes
         self.coefficients: Array = self.expansion.series
         self.sigma: Array = _c.copy(view.spectrum.sigma, view.spectrum.values)
+        self.energy_share: Array = (self.sigma / (view.spectrum.norm or 1)) ** 2
         self._spectrum = _c.singular_values.from_buffer_copy(view.spectrum)
         self._spectrum.sigma = _c.pointer(self.sigma)
 

@@ -23,8 +23,8 @@ from . import __version__, command, report_surface, set_threads
 from ._c import Array, InputError
 from .calling import PLACEMENTS, PLACING, is_input, joined, listed, passed_on, radiate, run
 from .report_modes import map_section, modal_section
-from .report_page import image, page, table, tag
-from .report_sound import MOST_PLOTTED, levels_section, shares_section, sound_sections
+from .report_page import image, page, span, table, tag
+from .report_sound import MOST_PLOTTED, headline, levels_section, shares_section, sound_sections
 from .report_survey import Survey, circles, directivity_section, far_distance
 from .report_survey import loudest_places, take_survey
 from .sound import polar_axes
@@ -33,6 +33,7 @@ from .sums import Part, Sum
 from .tables import START_UP, places_of, read_levels, read_measured, read_summary
 
 BODY = "--span", "--coherence-length", "--mirror", "--copies", "--axis", "--incoherent"
+LEVELS = "--reference", "--start-up"
 ORIGIN = "--centre", "--polar-axis"
 FEWEST_REVOLUTIONS, LONGEST_PERIOD = 4, 0.5
 
@@ -46,7 +47,7 @@ def surface_section(model: Model, info: dict, suffix: str) -> Iterator[str]:
         ["Quantity", "Value"],
         [
             ("Surface", f"{info['faces']} faces, {kind}, radius {faces.extent()[1]:.3g} m"),
-            ("Time", f"{model.time[0]:.6g} to {model.time[-1]:.6g} s, {len(model.time)} samples"),
+            ("Time", f"{span(model.time)}, {len(model.time)} samples"),
             ("Highest frequency", f"{model.fmax:.5g} Hz"),
             ("Medium", f"{medium.c0:.5g} m/s, {medium.rho0:.4g} kg/m³, {medium.p0:.6g} Pa"),
             ("Mean flow", "({:g}, {:g}, {:g}) m/s".format(*medium.U0)),
@@ -160,7 +161,7 @@ def sections(
     whole = Sum(placed_parts(inputs, options))
     models = {str(part.name): cast(Model, part.source) for part in whole.parts}
     suffixes = {path: f": {path}" if len(models) > 1 else "" for path in models}
-    common = [word for word in passed if word.split("=")[0] in ("--reference", *BODY, *ORIGIN)]
+    common = [word for word in passed if word.split("=")[0] in (*LEVELS, *BODY, *ORIGIN)]
     passed = [word for word in passed if word not in common]
     call: list[object] = ["fwh", *inputs, *common]
     call += passed_on(options, "start", "end", "zones", "threads")
@@ -174,19 +175,23 @@ def sections(
     if chosen := not any(word.split("=")[0] in PLACEMENTS for word in passed):
         passed += default_observers(survey, far, model, words)
     printed, reasons = radiate([*call, *passed], scratch / "sound")
+    # Among the survey's many observers a start-up shows that a few can miss.
+    if survey.start_up > read_summary(scratch / "sound")[START_UP] + model.step:
+        call.append(f"--start-up={survey.start_up / (survey.start_up + survey.counted):.6g}")
+        printed, reasons = radiate([*call, *passed], scratch / "sound")
     skipped += reasons
-    yield tag("p", f"Made by sonopod {__version__} with")
-    yield tag("pre", " ".join(sys.argv))
+    yield headline(scratch / "sound", survey.features)
     for path, suffix in suffixes.items():
         yield from surface_section(models[path], infos[path], suffix)
     yield from observers_section(scratch / "sound", whole, len(inputs) == 1, chosen)
     yield from (tag("p", f"Skipped: {reason}.") for reason in reasons)
-    yield from levels_section(scratch / "sound", printed)
+    solid = all(one.surface.solid for one in models.values())
+    yield from levels_section(scratch / "sound", printed, solid)
     if len(whole.parts) > 1:
         yield from shares_section(scratch / "sound")
-    yield from sound_sections(scratch / "sound", measured)
-    yield from directivity_section(survey, all(one.surface.solid for one in models.values()))
-    start_up = read_summary(scratch / "sound")[START_UP]
+    yield from sound_sections(scratch / "sound", measured, solid)
+    yield from directivity_section(survey, solid)
+    start_up = max(read_summary(scratch / "sound")[START_UP], survey.start_up)
     if len(inputs) == 1 and survey.features:
         whole_model = Model(options.input, model.time[0] + start_up, options.end)
         copies, axis = values_of("--copies", common), values_of("--axis", common)
@@ -204,6 +209,8 @@ def sections(
             "from the uncompressed samples of all faces.",
         )
         yield tag("pre", run("check", path, may_fail=True))
+    yield tag("p", f"Made by sonopod {__version__} with")
+    yield tag("pre", " ".join(sys.argv))
 
 
 def main() -> None:

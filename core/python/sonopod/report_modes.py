@@ -8,11 +8,11 @@ import numpy as np
 
 from . import report_plots, report_surface
 from ._c import Error
-from .report_page import image, table, tag
+from .report_page import image, span, table, tag
 from .report_survey import Survey, axis_name
 from .source import Model
 
-MOST_MODAL_SAMPLES, SHAPES, MAP_TOLERANCE = 4096, 4, 3.0
+MOST_MODAL_SAMPLES, RANK, SHAPES, MAP_TOLERANCE = 4096, 20, 4, 3.0
 
 
 def zone_weights(text: str | None, names: list[str]) -> dict[str, float] | None:
@@ -71,20 +71,25 @@ def modal_section(
         model = Model(path, model.time[first], options.end)
     field = model.fields[0]
     try:
-        pod, dmd = model.pod(field, "energy:0.99999"), model.dmd(field)
+        pod, dmd = model.pod(field, RANK), model.dmd(field, RANK)
     except Error as error:
         yield tag("p", f"Not available: {error}.")
         return
     if not len(pod.modes):
         yield tag("p", f"The field {field} is steady on the surface, so it has no modes.")
         return
-    yield tag("p", f"Of the field {field}, from {model.time[0]:.6g} to {model.time[-1]:.6g} s.")
+    yield tag(
+        "p",
+        f"Of the field {field} at rank {RANK}, from {span(model.time)}. DMD modes that die away "
+        "within a period are left out.",
+    )
     waves = (dmd.frequency > 0) & (dmd.frequency <= model.fmax) & (dmd.amplitude > 0)
+    waves &= dmd.growth_rate > -dmd.frequency
     yield image(
         report_plots.modal_spectra(pod, dmd, waves, model.fmax, model.units[field]),
         "Singular values and DMD amplitudes",
     )
-    energy = pod.sigma**2 / max((pod.sigma**2).sum(), 1e-300)
+    energy = pod.energy_share
     rows = [
         {f"POD {i + 1}: {energy[i]:.1%}": mode for i, mode in enumerate(pod.modes[:SHAPES])},
         {

@@ -12,11 +12,27 @@ from matplotlib.ticker import LogLocator
 from ._c import Array
 from .modal import Dmd, Pod
 from .plotting import COLOURS, PAGE_WIDTH, label, new_figure
+from .tones import THIRD_OCTAVE
 from .waveforms import smooth
 
 Curves = tuple[Array, Mapping[str, Array]]
 PERIODS = 4
 LINES = COLOURS[1:]
+
+
+def legend_above(panel: Axes) -> None:
+    """So that all panels of a page are equally wide."""
+    longest = max(map(len, panel.get_legend_handles_labels()[1]))
+    columns = int(np.clip(100 // (longest + 7), 1, 7))
+    panel.legend(ncol=columns, loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderpad=0)
+
+
+def fit_to(panel: Axes, start: float, end: float) -> None:
+    """A start-up would flatten all that counts."""
+    curves = (line.get_data() for line in panel.lines)
+    if top := max(abs(y[(x >= start) & (x <= end)]).max(initial=0) for x, y in curves):
+        low, high = panel.get_ylim()
+        panel.set_ylim(max(low, -1.5 * top), min(high, 1.5 * top))
 
 
 def waveforms(parts: Mapping[str, Curves], counted: Array, peaks: Sequence[float]) -> Figure:
@@ -36,13 +52,15 @@ def waveforms(parts: Mapping[str, Curves], counted: Array, peaks: Sequence[float
         for left, right in (valid[0], start), (end, valid[-1]):
             if right - left > (time[1] - time[0]) / 2:
                 whole.axvspan(left, right, color="0.88", zorder=0)
+        fit_to(whole, start, end)
         whole.set_title(label(name), loc="left")
         whole.set_ylabel("Pa")
         for panel in whole, close:
             panel.margins(x=0)
             panel.locator_params("x", nbins=5)
             panel.ticklabel_format(axis="x", useOffset=False)
-    axes[0, 1].legend(ncol=3, loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderpad=0)
+    if len(parts) > 1:
+        legend_above(axes[0, 1])
     for panel in axes[-1]:
         panel.set_xlabel("Observer time (s)")
     return figure
@@ -63,13 +81,13 @@ def frame_levels(panel: Axes, unit: str) -> None:
     panel.set(xlabel="Frequency (Hz)", ylabel=unit)
     panel.set_ylim(max(panel.get_ylim()[0], top - 90), top + 5)
     panel.grid(which="both", alpha=0.25)
-    panel.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    legend_above(panel)
 
 
 def spectrum(
     computed: Curves, unit: str, measured: Curves | None, joined: bool = True, **style: Any
 ) -> Figure:
-    figure, ((panel,),) = new_figure(1, 1, PAGE_WIDTH, 3.6)
+    figure, ((panel,),) = new_figure(1, 1, PAGE_WIDTH, 3.3)
     hz, curves = computed
     for colour, (name, levels) in zip(LINES, curves.items()):
         panel.plot(hz[hz > 0], levels[hz > 0], color=colour, label=label(name), **style)
@@ -85,13 +103,12 @@ def spectrum(
 
 
 def third_octaves(computed: Curves, errors: Curves, unit: str, measured: Curves | None) -> Figure:
-    """Row 0, all that lies below the bands, is a triangle an octave under the first of them."""
+    """Row 0, all that lies below the bands, is a dashed line that ends where they begin."""
     figure = spectrum(computed, f"Third octaves ({unit})", measured, marker=".")
     (panel,), (hz, curves) = figure.axes, computed
-    place = hz[1] / 2 if len(hz) > 1 else 1
+    edge = hz[1] / THIRD_OCTAVE**0.5
     for colour, levels in zip(LINES, curves.values()):
-        panel.plot([place], levels[:1], "<", color=colour)
-    panel.plot([], [], "<", color="0.5", label=" all below the bands")
+        panel.plot([edge / 4, edge], [levels[0]] * 2, "<--", color=colour, markevery=[0])
     panel.autoscale(axis="y")
     frame_levels(panel, panel.get_ylabel())
     limits = panel.get_ylim()
@@ -103,25 +120,28 @@ def third_octaves(computed: Curves, errors: Curves, unit: str, measured: Curves 
 
 
 def level_history(history: Curves, so_far: Curves, unit: str) -> Figure:
-    figure, ((panel,),) = new_figure(1, 1, PAGE_WIDTH, 3.2)
+    figure, ((panel,),) = new_figure(1, 1, PAGE_WIDTH, 2.8)
     for colour, (name, levels), mean in zip(LINES, history[1].items(), so_far[1].values()):
         panel.plot(history[0], levels, color=colour, alpha=0.5, linewidth=0.7)
         panel.plot(so_far[0], mean, color=colour, linewidth=1.6, label=label(name))
     low, high = panel.get_ylim()
-    panel.set(xlabel="Time (s)", ylabel=f"OASPL ({unit})", ylim=(max(low, high - 60), high))
+    panel.set(
+        xlabel="Observer time (s)", ylabel=f"OASPL ({unit})", ylim=(max(low, high - 60), high)
+    )
     panel.grid(alpha=0.3)
-    panel.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    legend_above(panel)
     return figure
 
 
 def modal_spectra(pod: Pod, dmd: Dmd, waves: Array, fmax: float, unit: str) -> Figure:
     """`waves` says which of the DMD's modes to show."""
-    figure, ((left, right),) = new_figure(1, 2, PAGE_WIDTH, 3.2)
+    figure, ((left, right),) = new_figure(1, 2, PAGE_WIDTH, 2.8)
     sigma = pod.sigma[: len(pod.modes)]
     make_logarithmic(left, "y")
     left.plot(np.arange(1, len(sigma) + 1), sigma / sigma[:1], ".-", color=LINES[0], ms=3)
     left.locator_params("x", integer=True)
     left.set(title="POD", xlabel="Mode", ylabel="Singular value over the first")
+    left.set(xlim=(0, len(sigma) + 1), ylim=(min(left.get_ylim()[0], 0.08), 1.3))
     right.plot(dmd.frequency[waves], dmd.amplitude[waves], "o", color=LINES[0], ms=3)
     right.set(title="DMD", xlabel="Frequency (Hz)", ylabel=f"Amplitude ({unit})", xlim=(0, fmax))
     if waves.any():
@@ -130,6 +150,7 @@ def modal_spectra(pod: Pod, dmd: Dmd, waves: Array, fmax: float, unit: str) -> F
         floor = min(amplitudes.min() / 2, amplitudes.max() / 100)
         right.vlines(dmd.frequency[waves], floor, amplitudes, LINES[0], lw=0.5)
         right.set_ylim(floor, 2 * amplitudes.max())
+        right.set_xlim(0, min(fmax, 3 * dmd.frequency[waves].max()))
     for panel in left, right:
         panel.grid(alpha=0.25)
     return figure

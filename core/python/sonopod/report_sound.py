@@ -1,31 +1,81 @@
 """The report's sections on what the observers hear."""
 import re
 from pathlib import Path
-from typing import Iterator, Mapping
+from typing import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from . import report_plots
 from ._c import Array
 from .report_measured import are_tones, differences_section
-from .report_page import image, table, tag
-from .tables import UNIT, bare, plain, read_columns, read_rows, read_summary, unit_of
+from .report_page import image, sentence, table, tag
+from .tables import PARTS, UNIT, bare, plain, read_columns, read_levels, read_rows, read_summary
+from .tables import unit_of
+from .tones import THIRD_OCTAVE, Feature
 
-MOST_PLOTTED, MOST_LISTED = 6, 200
+MOST_PLOTTED, MOST_LISTED, MOST_HARMONICS = 6, 200, 10
 
 
-def levels_section(folder: Path, printed: str) -> Iterator[str]:
+def interval(text: str) -> str:
+    """Of a cell in a table of errors."""
+    error = float(text or "nan")
+    return "" if np.isnan(error) else "∞" if np.isinf(error) else f"{error:.{1 + (error < 1)}f}"
+
+
+def metres(text: str, distance: str) -> str:
+    """To the fourth digit of the observer's distance."""
+    decimals = 3 - int(np.floor(np.log10(float(distance) or 1)))
+    return f"{round(float(text), decimals) + 0.0:g}"
+
+
+def headline(folder: Path, loudest: Sequence[Feature]) -> str:
+    """The result in a line, for the top of the page."""
+    names, levels = read_levels(folder)
+    at = int(levels["OASPL"].argmax())
+    error = interval(read_rows(folder / "levels_error.csv")[1 + at][1])
+    text = f"The highest overall level is {levels['OASPL'][at]:.1f}"
+    text += f" ± {error}" * (error not in ("", "∞"))
+    text += f" {unit_of(folder)}, at {names[at]}, {levels['distance (m)'][at]:.4g} m away."
+    for one in loudest[:1]:
+        text += f" The loudest {'tone is at' if one.is_tone else 'band is the'} {one.name}."
+    return tag("p", text)
+
+
+def harmonics_table(folder: Path) -> Iterator[str]:
+    """The first of the blades' harmonics, or else of the shaft's."""
+    header, *rows = (row[: 3 + MOST_PLOTTED] for row in read_rows(folder / "harmonics.csv"))
+    errors = read_rows(folder / "harmonics_error.csv")[1:]
+    of_blades = [(row, error) for row, error in zip(rows, errors) if row[2]]
+    orders = slice(1, 3 if of_blades else 2)
+
+    def cell(level: str, error: str) -> str:
+        text = f"{float(level):.1f}"
+        return f"({text})" if interval(error) in ("", "∞") else f"{text} ± {interval(error)}"
+
+    yield tag("p", "Harmonics with their 95% intervals. Those in brackets may be noise alone.")
+    yield table(
+        [bare(title) for title in (header[0], *header[orders], *header[3:])],
+        [
+            [f"{float(row[0]):.5g}", *row[orders], *map(cell, row[3:], error[3:])]
+            for row, error in (of_blades or list(zip(rows, errors)))[:MOST_HARMONICS]
+        ],
+    )
+
+
+def levels_section(folder: Path, printed: str, solid: bool) -> Iterator[str]:
+    """Thickness and loading mean nothing apart unless the surface is a wall."""
     header, *rows = read_rows(folder / "levels.csv")
     liquid = (folder / "source_levels.csv").exists()
     kept = [
         i
         for i, title in enumerate(header)
         if i < 5 or (UNIT.search(title) and (liquid or "1 m" not in title))
+        if solid or bare(title) not in PARTS
     ]
     cells = [
         [
             plain(row[0]),
-            *(format(round(float(row[i]), 9), ".4g" if i < 5 else ".1f") for i in kept[1:]),
+            *(metres(row[i], row[4]) if i < 5 else f"{float(row[i]):.1f}" for i in kept[1:]),
         ]
         for row in rows[:MOST_LISTED]
     ]
@@ -33,7 +83,7 @@ def levels_section(folder: Path, printed: str) -> Iterator[str]:
     after += titles.index("OASPL")
     titles.insert(after, "± (95%)")
     for row, errors in zip(cells, read_rows(folder / "levels_error.csv")[1:]):
-        row.insert(after, f"{float(errors[1]):.2f}" if errors[1] else "")
+        row.insert(after, interval(errors[1]))
     yield tag("h2", "Levels")
     yield tag(
         "p",
@@ -51,17 +101,9 @@ def levels_section(folder: Path, printed: str) -> Iterator[str]:
             + ("." if liquid else f", A-weighted {float(weighted[2]):.1f}."),
         )
     in_tables = re.compile(r"dB re \S+ u?Pa(, \S+ at 1 m)?$|^Shares at")
-    yield from (tag("p", line) for line in printed.splitlines() if not in_tables.search(line))
+    yield from (sentence(line) for line in printed.splitlines() if not in_tables.search(line))
     if (folder / "harmonics.csv").exists():
-        header, *rows = (row[: 3 + MOST_PLOTTED] for row in read_rows(folder / "harmonics.csv"))
-        rows = ([row for row in rows if row[2]] or rows)[:10]
-        yield table(
-            [bare(title) for title in header],
-            [
-                [f"{float(row[0]):.5g}", *row[1:3], *(f"{float(x):.1f}" for x in row[3:])]
-                for row in rows
-            ],
-        )
+        yield from harmonics_table(folder)
 
 
 def shares_section(folder: Path) -> Iterator[str]:
@@ -82,12 +124,14 @@ def counted_times(folder: Path) -> Array:
     return np.array([row[-2:] for row in read_rows(folder / "levels.csv")[1:]], float)
 
 
-def sound_sections(folder: Path, measured: Mapping[str, report_plots.Curves]) -> Iterator[str]:
+def sound_sections(
+    folder: Path, measured: Mapping[str, report_plots.Curves], solid: bool
+) -> Iterator[str]:
     def curves(name: str) -> report_plots.Curves:
         return read_columns(folder / f"{name}.csv", MOST_PLOTTED)
 
     yield tag("h2", "Waveforms")
-    parts = {name: curves(name) for name in ("pressure", "thickness", "loading")}
+    parts = {name: curves(name) for name in ("pressure", *(PARTS if solid else ()))}
     hz, densities = curves("psd")
     summary, unit = read_summary(folder), unit_of(folder)
     yield tag(
@@ -129,12 +173,15 @@ def sound_sections(folder: Path, measured: Mapping[str, report_plots.Curves]) ->
             ),
             "Spectral densities",
         )
-    bands = report_plots.third_octaves(
-        curves("third_octaves"), curves("third_octaves_error"), unit, measured.get("third-octaves")
-    )
-    if len(curves("third_octaves")[0]) > 1:
-        yield image(bands, "Third-octave levels")
-        yield tag("p", "The shading is each band's 95% interval.")
+    if len((bands := curves("third_octaves"))[0]) > 1:
+        edge = float(f"{bands[0][1] / THIRD_OCTAVE**0.5:.3g}")
+        yield tag(
+            "p",
+            "Third octaves, each shaded with its 95% interval. The record is too short for bands "
+            f"below {edge:g} Hz, so the dashed lines give all of that sound together.",
+        )
+        errors, own = curves("third_octaves_error"), measured.get("third-octaves")
+        yield image(report_plots.third_octaves(bands, errors, unit, own), "Third-octave levels")
     else:
         yield tag("p", "The record is too short for third octaves.")
     for kind in measured.keys() & {"tones", "third-octaves"}:

@@ -40,15 +40,23 @@ def draw_axes(panel: Axes, view: View) -> None:
 
 def frame_in_metres(panel: Axes, right: int, up: int) -> None:
     panel.set(frame_on=True, xlabel=f"{'xyz'[right]} (m)", ylabel=f"{'xyz'[up]} (m)")
-    panel.set_aspect("equal", "datalim")
+    panel.set_aspect("equal")
     panel.locator_params(nbins=4)
     panel.tick_params(labelsize=8)
     panel.grid(alpha=0.25)
 
 
+def share_scale(panels: Sequence[Axes]) -> None:
+    """Each shows a square of one size around what it holds."""
+    half = 0.56 * max(panel.dataLim.size.max() for panel in panels) or 1
+    for panel in panels:
+        x, y = panel.dataLim.get_points().mean(0)
+        panel.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
+
+
 def zones(faces: Surface) -> Figure:
     """Two oblique views, and the three that have a scale."""
-    figure, axes = new_figure(2, 3, PAGE_WIDTH, 5.2)
+    figure, axes = new_figure(2, 3, PAGE_WIDTH, 5)
     palette = to_rgba_array(COLOURS[1:])[np.arange(len(faces.zone_names)) % len(COLOURS[1:]), :3]
     colours = palette[np.zeros(len(faces.centres), int) if faces.zone is None else faces.zone]
     normals = faces.areas / np.linalg.norm(faces.areas, axis=1, keepdims=True).clip(1e-300)
@@ -67,6 +75,7 @@ def zones(faces: Surface) -> Figure:
     for panel, (side, right, up) in zip(axes[1], SIDES):
         draw(panel, side, True)
         frame_in_metres(panel, right, up)
+    share_scale(axes[1])
     named = zip(palette, faces.zone_names[:MOST_NAMED])
     patches = [Patch(color=colour, label=label(name)) for colour, name in named]
     columns = 1 + (len(patches) > MOST_NAMED / 2)
@@ -90,8 +99,8 @@ def observers(
         for i, (name, place) in enumerate(zip(names[:plotted], places)):
             style = dict(color=COLOURS[1 + i], markerfacecolor="none", markeredgewidth=1.5)
             panel.plot(place[right], place[up], "osD^v>"[i], label=label(name), **style)
-        panel.margins(0.12)
         frame_in_metres(panel, right, up)
+    share_scale(axes[0])
     handles, titles = panel.get_legend_handles_labels()
     figure.supxlabel(" \n " if sum(map(len, titles)) < 80 else " \n \n ", fontsize=8)
     figure.legend(
@@ -112,7 +121,7 @@ def _limit(values: Array) -> float:
 def shapes(faces: Surface, rows: Sequence[Mapping[str, Array]]) -> Figure:
     """Rows of modes by their titles, each to its own scale and from the side that shows more of it.
     Of a vector, the largest component."""
-    figure, axes = new_figure(len(rows), max(map(len, rows)), PAGE_WIDTH, 2.3 * len(rows))
+    figure, axes = new_figure(len(rows), max(map(len, rows)), PAGE_WIDTH, 2.1 * len(rows))
     for panel in axes.ravel():
         panel.set_axis_off()
     for panels, row in zip(axes, rows):
@@ -129,7 +138,7 @@ def shapes(faces: Surface, rows: Sequence[Mapping[str, Array]]) -> Figure:
 
 
 def source_map(faces: Surface, shares: Array) -> Figure:
-    figure, axes = new_figure(1, 2, PAGE_WIDTH, 3.3)
+    figure, axes = new_figure(1, 2, PAGE_WIDTH, 3)
     density = shares / np.linalg.norm(faces.areas, axis=1).clip(1e-300)
     top = _limit(density)
     for panel, view in zip(axes[0], views(faces)):

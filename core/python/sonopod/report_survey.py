@@ -13,12 +13,12 @@ from .calling import listed
 from .plotting import COLOURS, PAGE_WIDTH, new_figure
 from .report_page import image, tag
 from .surface import Surface
-from .tables import START_UP, places_of, read_levels, read_summary, unit_of
+from .tables import PARTS, START_UP, places_of, read_levels, read_summary, unit_of
 from .tones import Feature, Spectra
 
 ANGLES, SPREAD, MOST_FEATURES = 73, 48, 4
 FEWEST_OBSERVERS, WAVELENGTHS, APART = 3, 3, np.radians(30)
-PARTS = "thickness", "loading"
+BACKING = dict(facecolor="white", alpha=0.75, linewidth=0, pad=0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,8 @@ class Survey:
     levels: dict[str, Array]
     features: list[Feature]  # tones, loudest first, or else bands
     peak: float  # Hz: the loudest band's
+    start_up: float  # s that were left out
+    counted: float  # s after that
 
 
 def circles(faces: Surface, axes: Array, chosen: bool) -> list[Array]:
@@ -70,6 +72,8 @@ def take_survey(
         {name: table[name] + gain for name in ("OASPL", "A-weighted", *PARTS) if name in table},
         [replace(one, levels=one.levels + gain) for one in features],
         bands[0].frequency if bands else np.inf,
+        read_summary(folder)[START_UP],
+        table["counted to (s)"][0] - table["counted from (s)"][0],
     )
 
 
@@ -124,7 +128,10 @@ def axis_name(direction: Array) -> str:
 
 def polar_plots(planes: Sequence[Array], curves: dict[str, Array], overall: bool) -> Figure:
     """With `overall`, the first curve is broad, and the others are dashes that leave it visible."""
-    figure, axes = new_figure(1, len(planes), PAGE_WIDTH, 3.6, projection="polar")
+    figure, axes = new_figure(1, len(planes), PAGE_WIDTH, 3.3, projection="polar")
+    # Finding a layout would take longer than drawing.
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(0.05, 0.17, 0.95, 0.84, 0.42)
     top = 5 * np.ceil(max(levels.max() for levels in curves.values()) / 5 + 0.1)
     lowest = min(np.percentile(levels, 20) for levels in curves.values())
     depth = 20 if lowest > top - 17 else 40 if overall or lowest > top - 37 else 60
@@ -140,17 +147,20 @@ def polar_plots(planes: Sequence[Array], curves: dict[str, Array], overall: bool
                 linewidth=2.8 if overall and i == 0 else 1.4,
                 label=name,
             )
-        if upright := axis_name(plane[0]) != "+x":
+        if axis_name(plane[0]) != "+x":
             panel.set(theta_zero_location="N", theta_direction=-1)
         panel.set_rlim(top - depth, top)
         rings = top - np.arange(1, 4) * depth / 4
-        titles = [f"{x:g} dB".replace("-", "−") for x in rings]
-        panel.set_rgrids(rings, titles, 15 if upright else 75, fontsize=8)
+        titles = [f"{x:g}".replace("-", "−") for x in rings]
+        panel.set_rticks(rings, [])
+        # Where the curves are lowest, which keeps most of them clear.
+        highest = np.max([line.get_ydata() for line in panel.lines], 0)
+        spoke = angles[3::6][highest[3::6].round().argmin()]
+        for ring, title in zip(rings, titles):
+            panel.text(spoke, ring, title, ha="center", va="center", fontsize=7, bbox=BACKING)
         panel.set_thetagrids(range(0, 360, 30), fontsize=8)
         panel.grid(alpha=0.5)
         panel.set_title("0° is {}, 90° is {}".format(*map(axis_name, plane)), fontsize=9)
-    # A constrained layout leaves no room for a figure's legend.
-    figure.supxlabel(" \n ", fontsize=8)
     figure.legend(*panel.get_legend_handles_labels(), loc="lower center", ncol=4, frameon=False)
     return figure
 
@@ -160,11 +170,10 @@ def directivity_section(survey: Survey, solid: bool) -> Iterator[str]:
     yield tag("h2", "Directivity")
     yield tag(
         "p",
-        f"In {unit_of(survey.folder)}: the free field at {survey.distance:.3g} m, scaled to 1 m, "
-        "for observers that travel with the surface.",
+        f"The rings are in {unit_of(survey.folder)}: the free field at {survey.distance:.3g} m, scaled to 1 m, "
+        "for observers that travel with the surface."
+        + f" These levels leave out a start-up of {survey.start_up:.4g} s." * (survey.start_up > 0),
     )
-    if start_up := read_summary(survey.folder)[START_UP]:
-        yield tag("p", f"These levels leave out a start-up of {start_up:.4g} s.")
     curves = {name: one for name, one in survey.levels.items() if solid or name not in PARTS}
     yield image(polar_plots(survey.planes, curves, True), "Levels against direction")
     if survey.features:

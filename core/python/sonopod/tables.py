@@ -13,6 +13,7 @@ from . import _c
 from ._c import Array, InputError
 
 UNIT = re.compile(r" \((dB re \S+ u?Pa)\)$")
+PARTS = "thickness", "loading"
 START_UP = "start-up left out (s)"
 FREQUENCY = r"(?i)freq|^f\b|(?<!/)\bhz\b"
 

@@ -12,6 +12,7 @@ from .tables import level_unit, read_columns, read_summary
 PROMINENCE, RANGE, NEIGHBOURS = 10.0, 40.0, 12
 PROMISED_RANGE = 60.0  # dB; a fainter peak may be the model's own error
 THIRD_OCTAVE = 10**0.1
+NOMINAL = 1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +26,10 @@ class Feature:
 
     @property
     def name(self) -> str:
-        hz = np.format_float_positional(self.frequency, 4 if self.is_tone else 3, False, False, "-")
-        return f"{hz} Hz" + ("" if self.is_tone else " third octave")
+        if self.is_tone:
+            return np.format_float_positional(self.frequency, 4, False, False, "-") + " Hz"
+        decade, number = divmod(round(10 * np.log10(self.frequency)), 10)
+        return f"{NOMINAL[number] * 10.0**decade:g} Hz third octave"
 
 
 def decibels(power: Array) -> Array:
