@@ -13,6 +13,7 @@ from .report_survey import Survey, axis_name
 from .source import Model
 
 MOST_MODAL_SAMPLES, RANK, SHAPES, MAP_TOLERANCE = 4096, 20, 4, 3.0
+MOST_ZONES = 6
 
 
 def zone_weights(text: str | None, names: list[str]) -> dict[str, float] | None:
@@ -56,7 +57,11 @@ def map_section(
     yield image(report_surface.source_map(faces, shares), "Source map")
     if faces.zone is not None and len(faces.zone_names) > 1:
         sums = np.bincount(faces.zone, shares, len(faces.zone_names))
-        yield table(["Zone", "Share"], zip(faces.zone_names, map("{:.1%}".format, sums)))
+        order = np.argsort(-abs(sums))
+        rows = [(faces.zone_names[i], f"{sums[i]:.1%}") for i in order[:MOST_ZONES]]
+        if len(rest := order[MOST_ZONES:]):
+            rows.append((f"{len(rest)} more", f"{sums[rest].sum():.1%}"))
+        yield table(["Zone", "Share"], rows)
 
 
 def modal_section(

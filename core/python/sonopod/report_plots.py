@@ -17,6 +17,7 @@ from .waveforms import smooth
 
 Curves = tuple[Array, Mapping[str, Array]]
 PERIODS = 4
+NARROWEST = 5  # dB, so that a settled level looks flat
 LINES = COLOURS[1:]
 
 
@@ -125,6 +126,8 @@ def level_history(history: Curves, so_far: Curves, unit: str) -> Figure:
         panel.plot(history[0], levels, color=colour, alpha=0.5, linewidth=0.7)
         panel.plot(so_far[0], mean, color=colour, linewidth=1.6, label=label(name))
     low, high = panel.get_ylim()
+    margin = max(NARROWEST - (high - low), 0) / 2
+    low, high = low - margin, high + margin
     panel.set(
         xlabel="Observer time (s)", ylabel=f"OASPL ({unit})", ylim=(max(low, high - 60), high)
     )

@@ -170,8 +170,8 @@ def directivity_section(survey: Survey, solid: bool) -> Iterator[str]:
     yield tag("h2", "Directivity")
     yield tag(
         "p",
-        f"The rings are in {unit_of(survey.folder)}: the free field at {survey.distance:.3g} m, scaled to 1 m, "
-        "for observers that travel with the surface."
+        f"The rings are in {unit_of(survey.folder)}: the free field at {survey.distance:.3g} m, "
+        "scaled to 1 m, for observers that travel with the surface."
         + f" These levels leave out a start-up of {survey.start_up:.4g} s." * (survey.start_up > 0),
     )
     curves = {name: one for name, one in survey.levels.items() if solid or name not in PARTS}
