@@ -5,8 +5,11 @@
  * The sources are first sampled more finely, in substeps, so that the sum over them stays exact
  * while the Doppler factor stretches time. All is in double precision: steady loads cancel
  * strongly. */
+#include <string.h>
+
 #include "kernels/moving_emitters.h"
 #include "signal/window.h"
+#include "surface/motion.h"
 
 /* By Kaiser's formulas, 48 taps that fall from 0.4 to 0.6 of the sample rate leave a ripple of
  * 1e-7. */
@@ -28,43 +31,64 @@ static void design_taps(const workspace *work)
     }
 }
 
-static void add_group(workspace *work, const emitter_block *group, double *totals)
+static void set_frame(const radiator *self, double time, int h, strip_frame *to)
 {
-    const radiator *self = work->sum->radiator;
-    const int64_t sets = (group->count - 1) / LANES + 1;
-    for (int64_t e = 0; e < sets * LANES; e++) {
-        emitter_set *own = work->sets + e / LANES;
-        own->members = (int)min64(LANES, group->count - e / LANES * LANES);
-        for (int k = 0; k < 4; k++)
-            own->latest.term[k][e % LANES] =
-                group->start && e < group->count ? group->start[4 * e + k] : 0;
+    const pose at = pose_at(&self->motion, time);
+    double mach[3], line[3];
+    to_own_axes(&at, self->green.mach, mach);
+    to_own_axes(&at, self->green.line, line);
+    for (int i = 0; i < 3; i++) {
         for (int k = 0; k < 3; k++)
-            own->own_xyz[k][e % LANES] = group->xyz[3 * min64(e, group->count - 1) + k];
-    }
-    const int64_t strips = (work->sum->samples + TAPS) * self->substeps / (PERIOD * STRIP) + 1;
-    for (int64_t r = 0; r < strips; r += STRIPS) {
-        fill_strips(work, group, r * STRIP);
-        radiate_strips(work, sets, r * STRIP, (int)min64(STRIPS, strips - r), totals);
+            to->rotation[i][k][h] = at.rotation[i][k];
+        to->shift[i][h] = at.shift[i], to->mach[i][h] = mach[i], to->line[i][h] = line[i];
     }
 }
 
-static void add(void *work, const emitter_block *emitters, double *totals)
+static void set_frames(workspace *work, double start)
 {
-    for (int64_t e = 0; e < emitters->count; e += SETS * LANES) {
-        const emitter_block group =
-            emitter_slice(emitters, e, min64(SETS * LANES, emitters->count - e));
+    const radiator *self = work->sum->radiator;
+    for (int64_t h = 0; h < work->frame_count * STRIP; h++) {
+        /* The last strip is filled with zeros, which must still arrive inside the span. */
+        const double sample = fmin((double)h * work->substep - UPSAMPLING_TAIL,
+                                   (double)(work->sum->samples - 1 + UPSAMPLING_TAIL));
+        set_frame(self, start + self->step * sample, (int)(h % STRIP), work->frames + h / STRIP);
+    }
+    work->time = start;
+}
+
+static void add_group(workspace *work, const emitter_block *group, double *totals)
+{
+    memset(work->windows, 0, (size_t)group->count * sizeof *work->windows);
+    if (group->start)
+        memcpy(work->latest, group->start, (size_t)group->count * sizeof *work->latest);
+    for (int64_t index = 0; index < work->frame_count; index++) {
+        fill_strips(work, group, index);
+        radiate_strips(work, group, index, totals);
+    }
+}
+
+static void add(void *context, const emitter_block *emitters, double *totals)
+{
+    workspace *work = context;
+    if (emitters->time != work->time)
+        set_frames(work, emitters->time);
+    for (int64_t e = 0; e < emitters->count; e += GROUP) {
+        const emitter_block group = emitter_slice(emitters, e, min64(GROUP, emitters->count - e));
         add_group(work, &group, totals);
     }
 }
 
 static void *open_workspace(const radiator_sum *sum, pool *memory)
 {
+    const int substeps = sum->radiator->substeps;
+    const int64_t strips = (sum->samples + TAPS) * substeps / (PERIOD * STRIP) + 1;
     workspace *work = NEW(memory, 1, workspace);
-    double(*taps)[TAPS] = pool_alloc(memory, sum->radiator->substeps, sizeof *taps);
-    if (!work || !taps)
+    double(*taps)[TAPS] = pool_alloc(memory, substeps, sizeof *taps);
+    strip_frame *frames = NEW(memory, strips, strip_frame);
+    if (!work || !taps || !frames)
         return NULL;
-    work->sum = sum, work->taps = taps;
-    work->substep = (double)PERIOD / sum->radiator->substeps;
+    work->sum = sum, work->taps = taps, work->frames = frames, work->frame_count = strips;
+    work->substep = (double)PERIOD / substeps, work->time = NAN;
     design_taps(work);
     return work;
 }

@@ -4,7 +4,6 @@
 
 #include "kernels/kernel.h"
 #include "kernels/registers.h"
-#include "surface/motion.h"
 
 /* The first of the TAPS samples from which a substep is interpolated. */
 static int64_t first_tap(const workspace *work, int64_t substep)
@@ -12,334 +11,335 @@ static int64_t first_tap(const workspace *work, int64_t substep)
     return substep * PERIOD / work->sum->radiator->substeps - TAPS + 1;
 }
 
-static pose substep_pose(const workspace *work, double start, int64_t substep)
+/* Moves emitter e's window from holding the samples [held, held_end) to [first, end). */
+INLINE void slide_window(workspace *work, const emitter_block *group, int64_t e, int64_t held,
+                         int64_t held_end, int64_t first, int64_t end)
 {
-    const radiator *self = work->sum->radiator;
-    /* The last strip is filled with zeros, which must still arrive inside the span. */
-    const double time =
-        start + self->step * fmin((double)substep * work->substep - UPSAMPLING_TAIL,
-                                  (double)(work->sum->samples - 1 + UPSAMPLING_TAIL));
-    return pose_at(&self->motion, time);
-}
-
-/* Moves the window from beginning at sample `held` to beginning at `first`. */
-INLINE void slide_window(emitter_set *self, const emitter_block *emitters, int64_t samples,
-                         int64_t held, int64_t first)
-{
-    const int64_t kept = max64(held + WINDOW - first, 0);
-    memmove(self->window, self->window + WINDOW - kept, (size_t)kept * sizeof(sample));
-    memset(self->window + kept, 0, (size_t)(WINDOW - kept) * sizeof(sample));
-    const int64_t from = max64(first + kept, 0), to = min64(first + WINDOW, samples);
-    for (int c = 0; c < 4 * self->members; c++) {
-        const float *series = emitters->series + c * emitters->stride;
-        __builtin_prefetch(series + to + 16);
-        __builtin_prefetch(series + to + 32);
-        for (int64_t i = from; i < to; i++)
-            self->window[i - first].term[c % 4][c / 4] = series[i];
+    window_samples *own = work->windows + e;
+    for (int k = 0; k < 4; k++) {
+        for (int i = 0; i < TAPS; i += DOUBLES)
+            DOUBLES_AT(own->term[k][i]) = DOUBLES_AT(own->term[k][first - held + i]);
     }
-    for (int64_t i = from; emitters->start && i < to; i++)
+    const int64_t to = min64(end, work->sum->samples);
+    const float *series = group->series + 4 * e * group->stride;
+    double latest[4];
+    memcpy(latest, work->latest[e], sizeof latest);
+    for (int k = 0; k < 4; k++)
+        __builtin_prefetch(series + k * group->stride + to + 8),
+            __builtin_prefetch(series + k * group->stride + to + 24);
+    for (int64_t i = held_end; group->start && i < to; i++)
+#pragma GCC unroll 4
         for (int k = 0; k < 4; k++)
-#pragma omp simd
-            for (int l = 0; l < LANES; l++)
-                self->latest.term[k][l] = self->window[i - first].term[k][l] +=
-                    self->latest.term[k][l];
+            own->term[k][i - first] = latest[k] += series[k * group->stride + i];
+    memcpy(work->latest[e], latest, sizeof latest);
+    for (int k = 0; k < 4; k++) {
+        for (int64_t i = held_end; !group->start && i < to; i++)
+            own->term[k][i - first] = series[k * group->stride + i];
+        for (int64_t i = max64(held_end, to); i < end; i++)
+            own->term[k][i - first] = 0;
+    }
 }
 
-/* The substeps of a strip, and how they are made from the samples. */
-typedef struct {
-    int64_t first; /* sample, within the window */
-    double taps[REACH][STRIP];
-    pose poses[STRIP];
-} strip_plan;
+enum { WIDE = 2 * DOUBLES }; /* substeps that are interpolated side by side */
 
-static void plan_strip(const workspace *work, double time, int64_t first_substep,
-                       int64_t window_start, strip_plan *to)
+/* Sets the strip's weights. Each WIDE substeps draw on the window from reach[0] up to reach[1]. */
+static void weigh_window(workspace *work, int64_t first_substep, int64_t reach[STRIP / WIDE][2])
 {
-    const int64_t first = first_tap(work, first_substep);
-    *to = (strip_plan){.first = first - window_start};
+    memset(work->weights, 0, sizeof work->weights);
     for (int h = 0; h < STRIP; h++) {
         const double *taps =
             work->taps[(first_substep + h) * PERIOD % work->sum->radiator->substeps];
-        const int64_t later = first_tap(work, first_substep + h) - first;
+        const int64_t later = first_tap(work, first_substep + h) - first_tap(work, first_substep);
         for (int j = 0; j < TAPS; j++)
-            to->taps[later + j][h] = taps[j];
-        to->poses[h] = substep_pose(work, time, first_substep + h);
+            work->weights[later + j][h] = taps[j];
+        if (h % WIDE == 0)
+            reach[h / WIDE][0] = later;
+        reach[h / WIDE][1] = later + TAPS;
     }
 }
 
-INLINE void interpolate(const sample *restrict from, const strip_plan *restrict plan, int k,
-                        sample *restrict to)
+INLINE void interpolate(const workspace *work, int64_t reach[STRIP / WIDE][2],
+                        const window_samples *from, int rows, double (*to)[STRIP])
 {
-    enum { WIDE = REGISTER_BYTES == 64 ? 2 : 1 }; /* the sums take half of the registers */
-    for (int l = 0; l < LANES; l += WIDE * DOUBLES) {
-        doubles sum[STRIP * WIDE] = {{0}};
-        for (int j = 0; j < REACH; j++) {
-#pragma GCC unroll 16
-            for (int i = 0; i < STRIP * WIDE; i++)
-                sum[i] +=
-                    plan->taps[j][i / WIDE] * DOUBLES_AT(from[j].term[k][l + i % WIDE * DOUBLES]);
-        }
-#pragma GCC unroll 16
-        for (int i = 0; i < STRIP * WIDE; i++)
-            DOUBLES_AT(to[i / WIDE].term[k][l + i % WIDE * DOUBLES]) = sum[i];
+    for (int h = 0; h < STRIP; h += WIDE) {
+        doubles sum[8] = {{0}};
+        for (int64_t j = reach[h / WIDE][0]; j < reach[h / WIDE][1]; j++)
+#pragma GCC unroll 8
+            for (int i = 0; i < 2 * rows; i++)
+                sum[i] += from->term[i / 2][j] * DOUBLES_AT(work->weights[j][h + i % 2 * DOUBLES]);
+#pragma GCC unroll 8
+        for (int i = 0; i < 2 * rows; i++)
+            DOUBLES_AT(to[i / 2][h + i % 2 * DOUBLES]) = sum[i];
     }
 }
 
-/* window [WINDOW] begins at sample `first`. Past its margins, the displacement holds. */
-INLINE void take_displacement(const emitter_block *members, int64_t samples, int64_t first,
-                              sample *window)
+/* The window begins at sample `first`. Past its margins, the displacement holds. */
+INLINE void take_displacement(const emitter_block *group, int64_t e, int64_t samples, int64_t first,
+                              window_samples *to)
 {
-    for (int l = 0; l < LANES; l++)
-        for (int k = 0; k < 3; k++) {
-            const float *series = members->displacement + (3 * min64(l, members->count - 1) + k) *
-                                                              members->displacement_stride;
-            for (int64_t i = 0; i < WINDOW; i++)
-                window[i].term[k][l] = series[max64(
-                    -DISPLACEMENT_MARGIN, min64(first + i, samples + DISPLACEMENT_MARGIN - 1))];
-        }
+    const int64_t last = samples + DISPLACEMENT_MARGIN - 1,
+                  from = min64(max64(-DISPLACEMENT_MARGIN - first, 0), WINDOW),
+                  end = max64(min64(last + 1 - first, WINDOW), from);
+    for (int k = 0; k < 3; k++) {
+        const float *series = group->displacement + (3 * e + k) * group->displacement_stride;
+        __builtin_prefetch(series + first + end + 8), __builtin_prefetch(series + first + end + 24);
+        for (int64_t i = 0; i < from; i++)
+            to->term[k][i] = series[-DISPLACEMENT_MARGIN];
+        for (int64_t i = from; i < end; i++)
+            to->term[k][i] = series[first + i];
+        for (int64_t i = end; i < WINDOW; i++)
+            to->term[k][i] = series[last];
+    }
 }
 
-/* Adds the displacement [STRIP], in the surface's own axes, to the strip's places. */
-INLINE void displace(const sample *displacement, const pose *poses, strip *restrict to)
+INLINE void convect(const strip_frame *restrict frame, strip *restrict own)
 {
-    for (int h = 0; h < STRIP; h++)
-        for (int i = 0; i < 3; i++) {
-            const double *R = poses[h].rotation[i];
 #pragma omp simd
-            for (int l = 0; l < LANES; l++)
-                to->xyz[i][h][l] += R[0] * displacement[h].term[0][l] +
-                                    R[1] * displacement[h].term[1][l] +
-                                    R[2] * displacement[h].term[2][l];
-        }
-}
-
-INLINE void place(const emitter_set *self, const sample *terms, const pose *at, const double *M,
-                  int h, strip *restrict to)
-{
-    const double *q = terms->term[0];
-    memcpy(to->mass[h], q, sizeof to->mass[h]);
-    memcpy(to->far[h], q, sizeof to->far[h]);
-    for (int i = 0; i < 3; i++) {
-        const double *R = at->rotation[i];
-#pragma omp simd
-        for (int l = 0; l < LANES; l++) {
-            const double load =
-                R[0] * terms->term[1][l] + R[1] * terms->term[2][l] + R[2] * terms->term[3][l];
-            to->xyz[i][h][l] = at->shift[i] + R[0] * self->own_xyz[0][l] +
-                               R[1] * self->own_xyz[1][l] + R[2] * self->own_xyz[2][l];
-            to->load[i][h][l] = load - M[i] * q[l];
-            to->far[h][l] -= M[i] * load;
-        }
+    for (int h = 0; h < STRIP; h++) {
+        const double q = own->term[0][h];
+        own->far[h] = q - frame->mach[0][h] * own->term[1][h] -
+                      frame->mach[1][h] * own->term[2][h] - frame->mach[2][h] * own->term[3][h];
+        own->term[1][h] -= frame->mach[0][h] * q;
+        own->term[2][h] -= frame->mach[1][h] * q;
+        own->term[3][h] -= frame->mach[2][h] * q;
     }
 }
 
-void KERNEL(fill_strips)(workspace *work, const emitter_block *group, int64_t first_substep)
+static green_kind kind_of(const green_function *green)
 {
-    const radiator *self = work->sum->radiator;
-    const int64_t first = first_tap(work, first_substep),
-                  held = first_substep ? first_tap(work, first_substep - STRIPS * STRIP)
-                                       : first - WINDOW;
-    strip_plan plans[STRIPS];
-    for (int r = 0; r < STRIPS; r++)
-        plan_strip(work, group->time, first_substep + r * STRIP, first, plans + r);
-    for (int64_t e = 0; e < group->count; e += LANES) {
-        emitter_set *own = work->sets + e / LANES;
-        const emitter_block members = emitter_slice(group, e, own->members);
-        slide_window(own, &members, work->sum->samples, held, first);
-        if (members.displacement)
-            take_displacement(&members, work->sum->samples, first, work->displacement);
-        for (int r = 0; r < STRIPS; r++) {
-            _Alignas(64) sample terms[STRIP];
-            for (int k = 0; k < 4; k++)
-                interpolate(own->window + plans[r].first, plans + r, k, terms);
-            for (int h = 0; h < STRIP; h++)
-                place(own, terms + h, plans[r].poses + h, self->green.mach, h, own->strips + r);
-            if (!members.displacement)
-                continue;
-            for (int k = 0; k < 3; k++)
-                interpolate(work->displacement + plans[r].first, plans + r, k, terms);
-            displace(terms, plans[r].poses, own->strips + r);
-        }
+    return green_is_line(green) ? LINE_IN_FLOW : green_in_flow(green) ? IN_FLOW : IN_STILL_AIR;
+}
+
+void KERNEL(fill_strips)(workspace *work, const emitter_block *group, int64_t index)
+{
+    const int64_t first = first_tap(work, index * STRIP),
+                  end = first_tap(work, (index + 1) * STRIP - 1) + TAPS,
+                  held = index ? first_tap(work, (index - 1) * STRIP) : first,
+                  held_end = index ? first_tap(work, index * STRIP - 1) + TAPS : 0;
+    const green_kind kind = kind_of(&work->sum->radiator->green);
+    int64_t reach[STRIP / WIDE][2];
+    weigh_window(work, index * STRIP, reach);
+    for (int64_t e = 0; e < group->count; e++)
+        slide_window(work, group, e, held, held_end, first, end);
+    for (int64_t e = 0; e < group->count; e++) {
+        strip *own = work->strips + e;
+        interpolate(work, reach, work->windows + e, 4, own->term);
+        if (kind != IN_STILL_AIR)
+            convect(work->frames + index, own);
+        if (!group->displacement)
+            continue;
+        _Alignas(64) window_samples displacement;
+        take_displacement(group, e, work->sum->samples, first, &displacement);
+        interpolate(work, reach, &displacement, 3, own->xyz);
     }
 }
 CHOOSE_AT_LOAD(fill_strips);
 
-/* A strip as it reaches one observer. The weights are of the whole pressure and the thickness
- * noise. */
+enum { BUNCH = 8 }; /* substeps that are traced side by side */
+
+/* A bunch as it reaches one observer. The weights are of the whole pressure and the thickness
+ * noise; a line has them for each of its terms. */
 typedef struct {
-    double offset[STRIP][LANES];                        /* from the nearest node */
-    double near[2][STRIP][LANES], far[2][STRIP][LANES]; /* of t^7 and of t^6: see add_impulse */
-    uint32_t node[STRIP][LANES];                        /* in bytes */
-    /* What a line's weights are made of, term by term. */
+    double offset[BUNCH]; /* from the nearest node */
+    double node[BUNCH];   /* plus ROUNDER */
     struct {
-        double far[2][STRIP][LANES],
-            load[2][STRIP][LANES]; /* q' + L'.grad S, and its second half */
-        double over[STRIP][LANES]; /* 1 / S */
-        double value[2][STRIP][LANES], slope[2][STRIP][LANES]; /* of this term and the one before */
-        double u[STRIP][LANES], du[STRIP][LANES];
-    } line;
+        double near[2][BUNCH], far[2][BUNCH]; /* of t^7 and of t^6: see add_bunch */
+    } term[MOST_LINE_TERMS];
 } impulses;
+
+/* Added to a number, it rounds that to a whole one, which the sum's low bits then hold. */
+#define ROUNDER 0x1p52
 
 /* What tracing needs of one field point, where no store to the nodes can change it. */
 typedef struct {
-    green_function green;
-    double xyz[3], factor, per_metre;
-    double emitted[STRIPS * STRIP]; /* each substep's node, but for the travel */
-    int last;                       /* node */
+    double xyz[3][STRIP];
+    double emitted[STRIP]; /* each substep's node, but for the travel */
+    double beta2, factor, per_metre;
+    double last; /* node */
+    line_series series;
 } listener;
 
-INLINE void trace_substep(const listener *ear, const strip *from, int r, int h, int parts,
-                          green_kind kind, impulses *restrict to)
+/* Sets a line's weights from term 1 on. Those of term 0 are q' + L'.grad S, and `load` is the
+ * second half of that. */
+INLINE void weigh_line(const listener *ear, const double *over, double load[2][BUNCH], int parts,
+                       impulses *restrict to)
 {
-    const double *x = ear->xyz, factor = ear->factor, per_metre = ear->per_metre,
-                 far_factor = -DEGREE * per_metre * factor, emitted = ear->emitted[r * STRIP + h];
-    const int last = ear->last;
+    const double rate = -DEGREE * ear->per_metre;
+    double u[BUNCH], du[BUNCH], value[2][BUNCH], slope[2][BUNCH];
 #pragma omp simd
-    for (int l = 0; l < LANES; l++) {
-        const green_ray ray = green_trace(&ear->green, kind, x[0] - from->xyz[0][h][l],
-                                          x[1] - from->xyz[1][h][l], x[2] - from->xyz[2][h][l]);
-        const double arrival = emitted + (ray.S - ray.along) * per_metre;
-        const int nearest = (int)(arrival + 0.5);
-        to->node[h][l] = (uint32_t)(nearest < 0      ? 0
-                                    : nearest > last ? last
-                                                     : nearest) *
-                         (uint32_t)sizeof(grid_node);
-        const double over = 1 / ray.S, slope = over * far_factor;
-        const double load = over * (from->load[0][h][l] * ray.x + from->load[1][h][l] * ray.y +
-                                    from->load[2][h][l] * ray.z);
-        to->offset[h][l] = arrival - nearest;
-        if (kind == LINE_IN_FLOW) {
-            const double q = from->mass[h][l] * factor, upwind = ray.along * over;
-            to->line.far[0][h][l] = (from->far[h][l] + load) * factor;
-            to->line.far[1][h][l] = q * (1 - upwind);
-            to->line.load[0][h][l] = load * factor, to->line.load[1][h][l] = -q * upwind;
-            to->line.over[h][l] = over;
-            continue;
-        }
-        to->near[0][h][l] = load * over * over * factor;
-        to->far[0][h][l] = (from->far[h][l] + load) * slope;
-        if (parts == 2 && kind == IN_FLOW) {
-            const double q = from->mass[h][l], upwind = ray.along * over;
-            to->near[1][h][l] = -q * upwind * over * over * factor;
-            to->far[1][h][l] = q * (1 - upwind) * slope;
-        } else if (parts == 2) {
-            to->far[1][h][l] = from->mass[h][l] * slope;
+    for (int h = 0; h < BUNCH; h++) {
+        const line_weight w = first_line_weight(&ear->series, over[h]);
+        u[h] = value[0][h] = w.u, du[h] = slope[0][h] = w.du;
+        value[1][h] = 1, slope[1][h] = 0;
+    }
+    for (int j = 1; j < ear->series.terms; j++) {
+#pragma omp simd
+        for (int h = 0; h < BUNCH; h++) {
+            const line_weight w = next_line_weight(
+                (line_weight){value[0][h], slope[0][h], value[1][h], slope[1][h], u[h], du[h]});
+            value[0][h] = w.value, slope[0][h] = w.slope;
+            value[1][h] = w.last_value, slope[1][h] = w.last_slope;
+            for (int part = 0; part < parts; part++) {
+                to->term[j].near[part][h] = -w.last_slope * load[part][h];
+                to->term[j].far[part][h] = w.last_value * rate * to->term->near[part][h];
+            }
         }
     }
 }
 
-/* Sets a line's weights, for term 0 and then for each next one. */
-INLINE void weigh_strip(const line_series *series, int term, int parts, double rate,
-                        impulses *restrict to)
+/* The observer's offset from an emitter at y. */
+INLINE green_ray ray_to(const listener *ear, const strip_frame *frame, int64_t h, green_kind kind,
+                        double y0, double y1, double y2)
 {
-    for (int h = 0; term == 0 && h < STRIP; h++) {
+    green_function own;
+    own.beta2 = ear->beta2;
+    own.mach[0] = frame->mach[0][h], own.mach[1] = frame->mach[1][h], own.mach[2] = frame->mach[2][h];
+    own.line[0] = frame->line[0][h], own.line[1] = frame->line[1][h], own.line[2] = frame->line[2][h];
+    return green_trace(&own, kind, ear->xyz[0][h] - y0, ear->xyz[1][h] - y1, ear->xyz[2][h] - y2);
+}
+
+INLINE void trace_bunch(const listener *restrict ear, const strip_frame *restrict frame,
+                        const strip *restrict from, const double *y, int64_t first, int displaced, int parts,
+                        green_kind kind, impulses *restrict to)
+{
+    const double factor = ear->factor, per_metre = ear->per_metre, last = ear->last,
+                 far_factor = -DEGREE * per_metre * factor, y0 = y[0], y1 = y[1], y2 = y[2];
+    double overs[BUNCH], loads[2][BUNCH];
 #pragma omp simd
-        for (int l = 0; l < LANES; l++) {
-            const line_weight w = first_line_weight(series, to->line.over[h][l]);
-            to->line.u[h][l] = to->line.value[0][h][l] = w.u;
-            to->line.du[h][l] = to->line.slope[0][h][l] = w.du;
-            to->line.value[1][h][l] = 1, to->line.slope[1][h][l] = 0;
-            for (int part = 0; part < parts; part++)
-                to->near[part][h][l] = to->line.far[part][h][l], to->far[part][h][l] = 0;
+    for (int64_t i = 0; i < BUNCH; i++) {
+        const int64_t h = first + i;
+        const green_ray ray = displaced ? ray_to(ear, frame, h, kind, y0 + from->xyz[0][h],
+                                                 y1 + from->xyz[1][h], y2 + from->xyz[2][h])
+                                        : ray_to(ear, frame, h, kind, y0, y1, y2);
+        double arrival = ear->emitted[h] + (ray.S - ray.along) * per_metre;
+        arrival = arrival > 0 ? arrival : 0;
+        arrival = arrival < last ? arrival : last;
+        const double node = arrival + ROUNDER;
+        to->node[i] = node, to->offset[i] = arrival - (node - ROUNDER);
+        const double over = 1 / ray.S, slope = over * far_factor, upwind = ray.along * over;
+        const double q = from->term[0][h], far = kind == IN_STILL_AIR ? q : from->far[h];
+        const double load =
+            over * (from->term[1][h] * ray.x + from->term[2][h] * ray.y + from->term[3][h] * ray.z);
+        if (kind == LINE_IN_FLOW) {
+            to->term->near[0][i] = (far + load) * factor;
+            to->term->near[1][i] = q * factor * (1 - upwind);
+            loads[0][i] = load * factor, loads[1][i] = -q * factor * upwind;
+            overs[i] = over;
+            continue;
+        }
+        const double spread = over * over * factor;
+        to->term->near[0][i] = load * spread;
+        to->term->far[0][i] = (far + load) * slope;
+        if (parts == 2 && kind == IN_FLOW) {
+            to->term->near[1][i] = -q * upwind * spread;
+            to->term->far[1][i] = q * (1 - upwind) * slope;
+        } else if (parts == 2) {
+            to->term->far[1][i] = q * slope;
         }
     }
-    for (int h = 0; term > 0 && h < STRIP; h++) {
-#pragma omp simd
-        for (int l = 0; l < LANES; l++) {
-            const line_weight w = next_line_weight((line_weight){
-                to->line.value[0][h][l], to->line.slope[0][h][l], to->line.value[1][h][l],
-                to->line.slope[1][h][l], to->line.u[h][l], to->line.du[h][l]});
-            to->line.value[0][h][l] = w.value, to->line.slope[0][h][l] = w.slope;
-            to->line.value[1][h][l] = w.last_value, to->line.slope[1][h][l] = w.last_slope;
-            for (int part = 0; part < parts; part++) {
-                to->near[part][h][l] = -w.last_slope * to->line.load[part][h][l];
-                to->far[part][h][l] = w.last_value * to->line.far[part][h][l] * rate;
-            }
-        }
-    }
+    if (kind == LINE_IN_FLOW)
+        weigh_line(ear, overs, loads, parts, to);
 }
 
 /* With t = x - MOMENT_CENTRES[m], moment m of a delta(t - x) + b delta'(t - x) is a t^7 - 7 b t^6.
- */
-INLINE void add_impulse(grid_node *restrict whole, grid_node *restrict thickness,
-                        const impulses *restrict arrived, int h, int l, int parts, int in_flow)
+ * A line's terms lie `size` apart. */
+INLINE void add_bunch(const impulses *restrict arrived, int parts, green_kind kind, int terms,
+                      int64_t size, double *whole, double *thickness)
 {
-#pragma GCC unroll 4
-    for (int m = 0; m < MOMENTS; m += DOUBLES) {
-        const doubles t = arrived->offset[h][l] - DOUBLES_AT(MOMENT_CENTRES[m]), cube = t * t * t,
-                      sixth = cube * cube;
-        DOUBLES_AT(whole->moment[m]) +=
-            sixth * (arrived->near[0][h][l] * t + arrived->far[0][h][l]);
-        if (parts == 2 && in_flow)
-            DOUBLES_AT(thickness->moment[m]) +=
-                sixth * (arrived->near[1][h][l] * t + arrived->far[1][h][l]);
-        else if (parts == 2)
-            DOUBLES_AT(thickness->moment[m]) += sixth * arrived->far[1][h][l];
-    }
-}
-
-INLINE void add_strip(const impulses *arrived, int members, int parts, int in_flow, double *whole,
-                      double *thickness)
-{
-    for (int l = 0; l < members; l++)
 #pragma GCC unroll 8
-        for (int h = 0; h < STRIP; h++)
-            add_impulse((grid_node *)((char *)whole + arrived->node[h][l]),
-                        (grid_node *)((char *)thickness + arrived->node[h][l]), arrived, h, l,
-                        parts, in_flow);
-}
-
-INLINE void add_strips(const workspace *work, int64_t sets, int64_t first_substep, int strips,
-                       int parts, green_kind kind, double *totals)
-{
-    const radiator_sum *sum = work->sum;
-    const radiator *self = sum->radiator;
-    _Alignas(64) impulses arrived;
-    listener ear = {.green = self->green,
-                    .per_metre = NODES_PER_SAMPLE / (self->green.beta2 * self->sample_length),
-                    .last = (int)(sum->length * NODES_PER_SAMPLE - 1)};
-    for (int64_t o = 0; o < self->field_points; o++) {
-        double *whole = totals + totals_index(self, o, parts, 0) * sum->size,
-               *thickness = totals + totals_index(self, o, parts, parts - 1) * sum->size;
-        for (int k = 0; k < 3; k++)
-            ear.xyz[k] = self->field_xyz[3 * o + k];
-        ear.factor = image_factor(self, o);
-        for (int h = 0; h < STRIPS * STRIP; h++)
-            ear.emitted[h] = NODES_PER_SAMPLE * ((double)(first_substep + h) * work->substep -
-                                                 UPSAMPLING_TAIL - (double)self->lag[o]);
-        const line_series *series =
-            kind == LINE_IN_FLOW ? self->series + o / self->green.images.count : NULL;
-        for (const emitter_set *own = work->sets; own < work->sets + sets; own++)
-            for (int r = 0; r < strips; r++) {
-                for (int h = 0; h < STRIP; h++)
-                    trace_substep(&ear, own->strips + r, r, h, parts, kind, &arrived);
-                for (int j = 0; j < (kind == LINE_IN_FLOW ? series->terms : 1); j++) {
-                    if (kind == LINE_IN_FLOW)
-                        weigh_strip(series, j, parts, -DEGREE * ear.per_metre, &arrived);
-                    add_strip(&arrived, own->members, parts, kind != IN_STILL_AIR,
-                              whole + j * sum->size, thickness + j * sum->size);
-                }
+    for (int h = 0; h < BUNCH; h++) {
+        uint64_t bits;
+        memcpy(&bits, arrived->node + h, sizeof bits);
+        const int64_t node = (int64_t)(uint32_t)bits * MOMENTS;
+#pragma GCC unroll 4
+        for (int m = 0; m < MOMENTS; m += DOUBLES) {
+            const doubles t = arrived->offset[h] - DOUBLES_AT(MOMENT_CENTRES[m]), cube = t * t * t,
+                          sixth = cube * cube;
+#pragma GCC unroll 2
+            for (int part = 0; part < parts; part++) {
+                double *to = (part ? thickness : whole) + node + m;
+                const double *near = arrived->term->near[part], *far = arrived->term->far[part];
+                if (kind == LINE_IN_FLOW)
+                    DOUBLES_AT(*to) += sixth * t * near[h];
+                else if (kind == IN_STILL_AIR && part)
+                    DOUBLES_AT(*to) += sixth * far[h];
+                else
+                    DOUBLES_AT(*to) += sixth * (near[h] * t + far[h]);
+                for (int j = 1; kind == LINE_IN_FLOW && j < terms; j++)
+                    DOUBLES_AT(to[j * size]) += sixth * (arrived->term[j].near[part][h] * t +
+                                                         arrived->term[j].far[part][h]);
             }
+        }
     }
 }
 
-void KERNEL(radiate_strips)(const workspace *work, int64_t sets, int64_t first_substep, int strips,
+INLINE void listen_at(const workspace *work, int64_t point, int64_t index, listener *restrict ear)
+{
+    const radiator *self = work->sum->radiator;
+    const strip_frame *frame = work->frames + index;
+    const double *x = self->field_xyz + 3 * point;
+    ear->beta2 = self->green.beta2, ear->factor = image_factor(self, point);
+    ear->per_metre = NODES_PER_SAMPLE / (self->green.beta2 * self->sample_length);
+    ear->last = (double)(work->sum->length * NODES_PER_SAMPLE - 1);
+    ear->series = self->series ? self->series[point / self->green.images.count] : (line_series){0};
+    const double first = (double)(index * STRIP), lag = (double)self->lag[point];
+    for (int h = 0; h < STRIP; h++)
+        ear->emitted[h] = NODES_PER_SAMPLE * ((first + h) * work->substep - UPSAMPLING_TAIL - lag);
+    for (int k = 0; k < 3; k++)
+        for (int h = 0; h < STRIP; h++)
+            ear->xyz[k][h] = frame->rotation[0][k][h] * (x[0] - frame->shift[0][h]) +
+                             frame->rotation[1][k][h] * (x[1] - frame->shift[1][h]) +
+                             frame->rotation[2][k][h] * (x[2] - frame->shift[2][h]);
+}
+
+/* Each bunch is added AHEAD bunches after it was traced, so the roots and quotients have time. */
+INLINE void add_strips(const workspace *work, const emitter_block *group, int64_t index, int parts,
+                       green_kind kind, double *totals)
+{
+    enum { BUNCHES = STRIP / BUNCH, AHEAD = 3 };
+    const radiator *self = work->sum->radiator;
+    const strip_frame *frame = work->frames + index;
+    const int64_t size = work->sum->size;
+    const uint64_t bunches = (uint64_t)group->count * BUNCHES;
+    const double *xyz = group->xyz;
+    const int displaced = group->displacement != NULL;
+    _Alignas(64) impulses arrived[AHEAD + 1];
+    _Alignas(64) listener ear;
+    for (int64_t o = 0; o < self->field_points; o++) {
+        double *whole = totals + totals_index(self, o, parts, 0) * size,
+               *thickness = totals + totals_index(self, o, parts, parts - 1) * size;
+        listen_at(work, o, index, &ear);
+        for (uint64_t b = 0; b < bunches + AHEAD; b++) {
+            const int64_t e = (int64_t)(b / BUNCHES), first = (int64_t)(b % BUNCHES * BUNCH);
+            impulses *to = arrived + b % (AHEAD + 1);
+            if (b < bunches && displaced)
+                trace_bunch(&ear, frame, work->strips + e, xyz + 3 * e, first, 1, parts, kind, to);
+            else if (b < bunches)
+                trace_bunch(&ear, frame, work->strips + e, xyz + 3 * e, first, 0, parts, kind, to);
+            if (b >= AHEAD)
+                add_bunch(arrived + (b - AHEAD) % (AHEAD + 1), parts, kind, ear.series.terms, size,
+                          whole, thickness);
+        }
+    }
+}
+
+void KERNEL(radiate_strips)(const workspace *work, const emitter_block *group, int64_t index,
                             double *totals)
 {
-    const green_function *green = &work->sum->radiator->green;
+    const green_kind kind = kind_of(&work->sum->radiator->green);
     const int both = work->sum->parts == 2;
-    if (both && green_is_line(green))
-        add_strips(work, sets, first_substep, strips, 2, LINE_IN_FLOW, totals);
-    else if (green_is_line(green))
-        add_strips(work, sets, first_substep, strips, 1, LINE_IN_FLOW, totals);
-    else if (both && green_in_flow(green))
-        add_strips(work, sets, first_substep, strips, 2, IN_FLOW, totals);
+    if (both && kind == LINE_IN_FLOW)
+        add_strips(work, group, index, 2, LINE_IN_FLOW, totals);
+    else if (kind == LINE_IN_FLOW)
+        add_strips(work, group, index, 1, LINE_IN_FLOW, totals);
+    else if (both && kind == IN_FLOW)
+        add_strips(work, group, index, 2, IN_FLOW, totals);
     else if (both)
-        add_strips(work, sets, first_substep, strips, 2, IN_STILL_AIR, totals);
-    else if (green_in_flow(green))
-        add_strips(work, sets, first_substep, strips, 1, IN_FLOW, totals);
+        add_strips(work, group, index, 2, IN_STILL_AIR, totals);
+    else if (kind == IN_FLOW)
+        add_strips(work, group, index, 1, IN_FLOW, totals);
     else
-        add_strips(work, sets, first_substep, strips, 1, IN_STILL_AIR, totals);
+        add_strips(work, group, index, 1, IN_STILL_AIR, totals);
 }
 CHOOSE_AT_LOAD(radiate_strips);
 

@@ -1,4 +1,5 @@
-/* The inner loops of fwh/radiator_moving.c. */
+/* The inner loops of fwh/radiator_moving.c. Their vectors run along the source time, and all is in
+ * the surface's own frame, where the observers move instead. */
 #pragma once
 
 #include "fwh/impulse_grid.h"
@@ -6,46 +7,48 @@
 
 enum {
     TAPS = 2 * UPSAMPLING_TAIL,
-    LANES = 16,               /* emitters side by side */
-    SETS = 8,                 /* of LANES emitters, that go to an observer together */
-    STRIP = 8,                /* substeps traced at once */
-    STRIPS = 4,               /* that are interpolated at once */
-    REACH = TAPS + STRIP - 1, /* samples that a strip needs */
-    WINDOW = TAPS + STRIPS * STRIP
+    GROUP = 128, /* emitters that go to an observer together */
+    /* Substeps traced at once. With fewer, an emitter would wait for the sums of the one before it,
+     * which mostly go to the same nodes. */
+    STRIP = 32,
+    WINDOW = TAPS + STRIP /* samples that a strip needs */
 };
 
-/* The terms of LANES emitters at one time. */
+/* The surface's frame during a strip. */
 typedef struct {
-    double term[4][LANES];
-} sample;
+    double rotation[3][3][STRIP], shift[3][STRIP];
+    double mach[3][STRIP], line[3][STRIP]; /* the Green function's, in the surface's axes */
+} strip_frame;
 
-/* LANES emitters over STRIP substeps, in the observers' frame. */
+/* An emitter during a strip. */
 typedef struct {
-    double xyz[3][STRIP][LANES], load[3][STRIP][LANES]; /* L' */
-    double far[STRIP][LANES], mass[STRIP][LANES];       /* beta^2 q' and q */
+    double term[4][STRIP]; /* q and L' */
+    double far[STRIP];     /* beta^2 q'; in still air that is q, and this is not set */
+    double xyz[3][STRIP];  /* only if it is displaced */
 } strip;
 
 typedef struct {
-    sample window[WINDOW];    /* the source samples that the strips need */
-    sample latest;            /* the last one taken in, if they come as changes */
-    double own_xyz[3][LANES]; /* in the surface's own frame */
-    strip strips[STRIPS];
-    int members;
-} emitter_set;
+    double term[4][WINDOW];
+} window_samples;
 
 typedef struct {
-    _Alignas(64) sample displacement[WINDOW]; /* of the set under way */
-    emitter_set sets[SETS];
+    _Alignas(64) strip strips[GROUP];
+    window_samples windows[GROUP];
+    double latest[GROUP][4];      /* the last sample taken in, if they come as changes */
+    double weights[WINDOW][STRIP]; /* of the window's samples in the strip under way */
     const radiator_sum *sum;
     double substep;       /* in samples; substep h is at sample h substep - UPSAMPLING_TAIL */
     double (*taps)[TAPS]; /* [substeps] */
+    int64_t frame_count;
+    strip_frame *frames; /* of the block that begins at `time` */
+    double time;
 } workspace;
 
-/* Fills the sets' strips from `first_substep` on. */
-void fill_strips(workspace *work, const emitter_block *group, int64_t first_substep);
+/* Fills the group's strips number `index`, which must follow the ones before. */
+void fill_strips(workspace *work, const emitter_block *group, int64_t index);
 
 /* Adds them to every observer's nodes. */
-void radiate_strips(const workspace *work, int64_t sets, int64_t first_substep, int strips,
+void radiate_strips(const workspace *work, const emitter_block *group, int64_t index,
                     double *totals);
 
 /* signal [2 length], at twice the sample rate, from nodes [length NODES_PER_SAMPLE] and taps
