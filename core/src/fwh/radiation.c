@@ -5,10 +5,12 @@
 
 #include "fwh/huge.h"
 #include "fwh/line_tail.h"
+#include "fwh/merging.h"
 #include "fwh/placement.h"
 #include "fwh/terms.h"
 #include "kernels/fwh_sums.h"
 #include "spectra/filters.h"
+#include "surface/motion.h"
 
 enum {
     BATCH = 256,       /* most observers that share the emitters' transforms */
@@ -16,6 +18,8 @@ enum {
     SLICE = 128,       /* most moving emitters in a job */
     GRAIN = 16         /* slices are cut between the kernels' groups, so threads change no sum */
 };
+
+#define HIGHEST 0.45 /* cycles per sample that the radiator lets through */
 
 typedef struct {
     sonopod_source *source;
@@ -27,6 +31,8 @@ typedef struct {
     line_series *series; /* [observers], in 2-D */
     double **terms;      /* [observers][2][its terms][its samples], likewise */
     int64_t batch, batches, slices;
+    pool merging_memory;
+    merging *merging; /* of the part under way; may be NULL */
 
     sonopod_signal *signals; /* the batch's */
     radiator *kernel;
@@ -122,11 +128,57 @@ static sonopod_status radiate_batch(radiation *self)
     return status;
 }
 
-static sonopod_status radiate_block(void *context, const term_block *block)
+/* A bound on how near the observers come to the block's emitters, in the whole record. */
+static double least_gap(const radiation *self, const term_block *block,
+                        const sonopod_motion *motion)
+{
+    enum { SPELLS = 64 }; /* so that the bound follows a surface that flies past */
+    const green_function *green = self->green;
+    const double pad = (double)block->own_first * self->source->step, start = block->block.time,
+                 spell = (last_time(self->source) + pad - start) / SPELLS;
+    double gap = INFINITY;
+    for (int n = 0; n < SPELLS; n++) {
+        double middle[3], radius = block->chosen->radius, spread[2] = {INFINITY, 0}, x[3];
+        memcpy(middle, block->chosen->middle, sizeof middle);
+        motion_sphere(motion, start + n * spell, start + (n + 1) * spell, middle, &radius);
+        for (int64_t i = 0; i < self->sound->observers * green->images.count; i++) {
+            image_point(green->images.image + i % green->images.count,
+                        self->sound->signals[i / green->images.count].observer.xyz, x);
+            widen_spread(green, middle, 1, x, spread);
+        }
+        gap = fmin(gap, spread[0] - radius);
+    }
+    return gap;
+}
+
+/* From the first block of a part. The fixed radiator is too fast to gain. */
+static sonopod_status plan_part(radiation *self, const term_block *block)
+{
+    const green_function *green = self->green;
+    const sonopod_motion motion =
+        motion_seen_from(&self->source->surface->motion, green->observer_velocity);
+    pool_free(&self->merging_memory);
+    self->merging = NULL;
+    if (motion_stands_still(&motion) || block->block.displacement)
+        return SONOPOD_OK;
+    merging_use use = {.wavenumber =
+                           2 * M_PI * HIGHEST / (green_slowest_speed(green) * self->source->step),
+                       .gap = least_gap(self, block, &motion),
+                       .samples = (double)(self->source->samples + 2 * block->own_first)};
+    for (int64_t o = 0; o < self->sound->observers; o++)
+        use.listeners += (double)(term_count(self, o) * green->images.count);
+    return plan_merging(&self->merging_memory, &block->block, &use, &self->merging);
+}
+
+static sonopod_status radiate_block(void *context, const term_block *loaded)
 {
     radiation *self = context;
-    self->block = block;
-    TRY(add_flux(block, &self->flux));
+    TRY(add_flux(loaded, &self->flux));
+    if (loaded->own_first > 0)
+        TRY(plan_part(self, loaded));
+    term_block merged = *loaded;
+    TRY(merge_block(self->merging, loaded->samples, loaded->own_first, &merged.block));
+    const term_block *block = self->block = &merged;
     const int64_t grains = (block->block.count - 1) / GRAIN + 1, threads = thread_count();
     const int64_t slice = block->block.start ? SLICE : GRAIN;
     const int64_t batch = (block->block.start ? MOVING_BATCH : BATCH) / (self->series ? 4 : 1);
@@ -218,6 +270,7 @@ static sonopod_status sum_terms(pool *scratch, const sonopod_fwh_settings *setti
     if (green_is_line(self->green))
         TRY(make_terms(scratch, self));
     const sonopod_status status = visit_terms(self->source, settings, radiate_block, self);
+    pool_free(&self->merging_memory);
     report_progress("FW-H", 1);
     return status ? status : parallel_for(self->sound->observers, finish_sums, self);
 }

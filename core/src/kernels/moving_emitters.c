@@ -63,10 +63,11 @@ INLINE void interpolate(const workspace *work, int64_t reach[STRIP / WIDE][2],
 {
     for (int h = 0; h < STRIP; h += WIDE) {
         doubles sum[8] = {{0}};
-        for (int64_t j = reach[h / WIDE][0]; j < reach[h / WIDE][1]; j++)
+        for (int64_t j = reach[h / WIDE][0]; j < reach[h / WIDE][1]; j++) {
 #pragma GCC unroll 8
             for (int i = 0; i < 2 * rows; i++)
                 sum[i] += from->term[i / 2][j] * DOUBLES_AT(work->weights[j][h + i % 2 * DOUBLES]);
+        }
 #pragma GCC unroll 8
         for (int i = 0; i < 2 * rows; i++)
             DOUBLES_AT(to[i / 2][h + i % 2 * DOUBLES]) = sum[i];
@@ -193,14 +194,16 @@ INLINE green_ray ray_to(const listener *ear, const strip_frame *frame, int64_t h
 {
     green_function own;
     own.beta2 = ear->beta2;
-    own.mach[0] = frame->mach[0][h], own.mach[1] = frame->mach[1][h], own.mach[2] = frame->mach[2][h];
-    own.line[0] = frame->line[0][h], own.line[1] = frame->line[1][h], own.line[2] = frame->line[2][h];
+    own.mach[0] = frame->mach[0][h], own.mach[1] = frame->mach[1][h],
+    own.mach[2] = frame->mach[2][h];
+    own.line[0] = frame->line[0][h], own.line[1] = frame->line[1][h],
+    own.line[2] = frame->line[2][h];
     return green_trace(&own, kind, ear->xyz[0][h] - y0, ear->xyz[1][h] - y1, ear->xyz[2][h] - y2);
 }
 
 INLINE void trace_bunch(const listener *restrict ear, const strip_frame *restrict frame,
-                        const strip *restrict from, const double *y, int64_t first, int displaced, int parts,
-                        green_kind kind, impulses *restrict to)
+                        const strip *restrict from, const double *y, int64_t first, int displaced,
+                        int parts, green_kind kind, impulses *restrict to)
 {
     const double factor = ear->factor, per_metre = ear->per_metre, last = ear->last,
                  far_factor = -DEGREE * per_metre * factor, y0 = y[0], y1 = y[1], y2 = y[2];

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     _Alignas(64) strip strips[GROUP];
     window_samples windows[GROUP];
-    double latest[GROUP][4];      /* the last sample taken in, if they come as changes */
+    double latest[GROUP][4];       /* the last sample taken in, if they come as changes */
     double weights[WINDOW][STRIP]; /* of the window's samples in the strip under way */
     const radiator_sum *sum;
     double substep;       /* in samples; substep h is at sample h substep - UPSAMPLING_TAIL */
