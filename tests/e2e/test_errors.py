@@ -101,6 +101,14 @@ def test_the_level_of_a_few_periods_of_a_tone_is_steady(tmp_path):
     assert len(heard) > 16 and heard == pytest.approx(level(0.5), abs=0.15)
 
 
+def test_rounding_errors_beside_a_pure_tone_do_not_make_it_noise(tmp_path):
+    record = records.Multipole(2000, at=(0.03, -0.02, 0)).record(
+        records.sphere(0.1, 6), samples=2400
+    )
+    sonopod("fwh", record.save(tmp_path / "r.h5"), "--sphere", "1,200", "-o", tmp_path)
+    assert read_table(tmp_path / "levels_error.csv")["OASPL (dB)"].max() < 0.01
+
+
 @pytest.mark.xfail(strict=True, reason="a peak of noise within one bin passes for a tone")
 def test_the_interval_covers_a_peak_of_noise_that_the_record_does_not_resolve(tmp_path):
     rng, hz = np.random.default_rng(1), np.fft.rfftfreq(20_000, STEP)

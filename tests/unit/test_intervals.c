@@ -1,6 +1,7 @@
 /* The 95% intervals against the known levels of 200 records of noise, with and without tones. */
 #include "testing.h"
 
+#include <complex.h>
 #include <stdlib.h>
 
 #include "spectra/levels.h"
@@ -149,10 +150,37 @@ static void only_steady_sound_has_settled(void **state)
     assert_false(verdict_on(pressure, SAMPLES, &overall).reached);
 }
 
+/* Noise about 1 kHz, whose half-power width is 2 and 13 over the record's length. */
+static void intervals_cover_a_hump_of_noise(void **state)
+{
+    (void)state;
+    static const double widths[] = {2, 13};
+    uint64_t seed = 17;
+    for (int w = 0; w < 2; w++) {
+        const double kept = exp(-M_PI * widths[w] / SAMPLES);
+        const double complex pole = kept * cexp(I * 2 * M_PI * 1000 * STEP);
+        tally covered = {0};
+        for (int r = 0; r < 5 * RECORDS; r++) { /* to know the share to 1% */
+            double pressure[SAMPLES];
+            double complex swing = 0;
+            for (int i = -1; i < SAMPLES; i++) {
+                const double real = gaussian(&seed), imaginary = gaussian(&seed);
+                swing = pole * swing + (i < 0 ? 1 : sqrt(1 - kept * kept)) * (real + I * imaginary);
+                pressure[i < 0 ? 0 : i] = creal(swing) + 0.3 * gaussian(&seed);
+            }
+            sonopod_overall overall;
+            verdict_on(pressure, SAMPLES, &overall);
+            count(&covered, overall.level, overall.error, 1 + 0.09 * 2 * FMAX * STEP);
+        }
+        assert_covers(covered);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(intervals_cover_noise),
                                        cmocka_unit_test(intervals_cover_tones_in_noise),
+                                       cmocka_unit_test(intervals_cover_a_hump_of_noise),
                                        cmocka_unit_test(only_steady_sound_has_settled)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

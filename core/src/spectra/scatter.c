@@ -9,6 +9,7 @@ enum { NEAREST_REACH = 16, WIDEST_REACH = 64 }; /* of the median, in bins to eac
 enum { MAIN_LOBE = 2 };
 #define TONE_RISE 12.0      /* over the noise, which gets there in one bin of 160,000 */
 #define BEAT_RISE 12.0      /* of one lag over those before it */
+#define HUMP_DOUBT 1.5      /* over the root of the bins: what their squares show by chance */
 #define FREEDOM_PER_LAG 0.8 /* two parts of a number, less what neighbours share under Hann */
 #define MODEL_FREEDOM 60.0  /* of the median, roughly */
 
@@ -82,10 +83,11 @@ static void find_noise(const fine_spectrum *self, int64_t end)
     }
 }
 
-static double share_of_bin(int64_t k, double low, double high)
+/* Times the share of the bin that lies from `low` to `high`. */
+static double weight_of(int64_t k, double low, double high, const double *weights)
 {
     const double from = (double)k - 0.5, to = (double)k + 0.5;
-    return (high < to ? high : to) - (low > from ? low : from);
+    return ((high < to ? high : to) - (low > from ? low : from)) * (weights ? weights[k] : 1);
 }
 
 /* The spectrum of a band's power against time is the band's own spectrum correlated with itself.
@@ -122,7 +124,7 @@ static void raise_to_observed(const fine_spectrum *self, double low, double high
         return;
     double *real = self->work, *imaginary = self->work + count, means[MOST_LAGS + 1] = {0};
     for (int64_t i = 0, k = first; i < count; i++, k++) {
-        const double weight = share_of_bin(k, low, high) * (weights ? weights[k] : 1),
+        const double weight = weight_of(k, low, high, weights),
                      gain = weight == 1 ? 1 : sqrt(weight);
         real[i] = gain * creal(self->amplitude[k]), imaginary[i] = gain * cimag(self->amplitude[k]);
     }
@@ -148,8 +150,7 @@ static void split_peak(const fine_spectrum *self, int64_t first, int64_t end, in
     const int is_noise = 8 * count * found.variance > power * power && found.variance > expected;
     for (int64_t k = first; k < end; k++) {
         if (is_noise) {
-            const int64_t from = max64(k - MAIN_LOBE, 0), to = min64(k + MAIN_LOBE + 1, limit);
-            self->noise[k] = sum_of(self->power + from, to - from) / (double)(to - from);
+            self->noise[k] = self->power[k];
             continue;
         }
         if (found.variance > expected)
@@ -193,13 +194,30 @@ static double leaked_across(const fine_spectrum *self, double edge)
     return sum;
 }
 
+/* The running median flattens a hump of some ten bins, whose power scatters more than an even
+ * spread's. Returns by how much, from the squares of the bins, if that is more than chance. */
+static double hump_factor(const fine_spectrum *self, double low, double high, const double *weights)
+{
+    double power = 0, squares = 0, noise = 0, noise_squares = 0;
+    for (int64_t k = (int64_t)(low + 0.5); (double)k - 0.5 < high; k++) {
+        /* Peaks have their own noise. Any other bin's mean square is twice its squared mean. */
+        const int in_peak = self->tone[k] > 0 || self->noise[k] == self->power[k];
+        const double weight = weight_of(k, low, high, weights), expected = weight * self->noise[k],
+                     own = in_peak ? expected : weight * self->power[k];
+        power += own, squares += own * own / (in_peak ? 1 : 2);
+        noise += expected, noise_squares += expected * expected;
+    }
+    const double even = noise_squares / (noise * noise), factor = squares / (power * power) / even;
+    return factor > 1 + HUMP_DOUBT * sqrt(even) ? factor : 1;
+}
+
 scatter scatter_between(const fine_spectrum *self, double low, double high, const double *weights)
 {
     scatter result = {.freedom = MODEL_FREEDOM};
     double expected = 0, ripple = 0, with_tones = 0, before[2] = {0};
     for (int64_t k = (int64_t)(low + 0.5); (double)k - 0.5 < high; k++) {
-        const double weight = share_of_bin(k, low, high) * (weights ? weights[k] : 1),
-                     noise = weight * self->noise[k], tone = weight * self->tone[k];
+        const double weight = weight_of(k, low, high, weights), noise = weight * self->noise[k],
+                     tone = weight * self->tone[k];
         const double shared = noise + 2 * (NEIGHBOURS[1] * NEIGHBOURS[1] * before[0] +
                                            NEIGHBOURS[2] * NEIGHBOURS[2] * before[1]);
         result.power += weight * self->power[k];
@@ -213,6 +231,7 @@ scatter scatter_between(const fine_spectrum *self, double low, double high, cons
         return (scatter){.variance = NAN, .freedom = MODEL_FREEDOM};
     /* The error of the noise's level cancels, but for the noise under tones. */
     result.freedom /= fmax(pow(with_tones / result.variance, 2), 0.01);
+    result.variance += (hump_factor(self, low, high, weights) - 1) * (result.variance - with_tones);
     result.variance *= pow(result.power / expected, 2);
     raise_to_observed(self, low, high, weights, MOST_LAGS, &result);
     result.variance /= result.power * result.power;
