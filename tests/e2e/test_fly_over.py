@@ -32,6 +32,14 @@ def test_the_levels_of_a_passing_tone(tmp_path):
     loud = slow[slow > slow.max() / 10].sum() * STEP / 10
     assert epnl - pnltm == pytest.approx(10 * np.log10(loud / slow.max()), abs=0.1)
 
+    # 14 CFR Part 36, A36.3.7.5 and 6, from the means over half seconds that end at `ends`.
+    dates, levels = read_table(tmp_path / "la_slow.csv").values()
+    ends = np.round((dates + 0.75) / STEP).astype(int)
+    means = [square[end - 2500 : end].mean() for end in ends]
+    by_rule = 10 * np.log10(scipy.signal.lfilter([0.39347], [1, -0.60653], means))
+    # The rule starts from silence, which takes a few seconds to be forgotten.
+    assert levels[9:] == pytest.approx(by_rule[9:], abs=0.1)
+
     sound = package.Model(tmp_path / "model").fwh([START, 0, HEIGHT], None, (SPEED, 0, 0))
     assert sound.fly_over("aeroplane").epnl == pytest.approx(epnl, abs=1e-3)
     assert np.isnan(sound.fly_over("aeroplane", spectrum_range=(0, 12)).epnl).all()

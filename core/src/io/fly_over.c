@@ -8,7 +8,7 @@
 
 enum { BANDS = SONOPOD_NOY_BANDS, BAND_50_HZ = 17, SHARING_REACH = 2, DIGITS = 6 };
 #define HOP 0.5  /* s */
-#define SLOW 1.0 /* s, the time constant */
+#define SLOW 1.0 /* s, the time constant: 14 CFR Part 36, A36.3.7.5 */
 #define REFERENCE 2e-5
 
 /* Record k of an observer has its middle at the sample (first + k) hop. */
@@ -29,6 +29,13 @@ typedef struct {
     records *observers;
     sonopod_fly_over *results;
 } flight;
+
+/* A36.3.7.6 dates a slow level 0.75 s before the end of its half second, which is one record before
+ * that one's middle. */
+static double time_of(const flight *self, int64_t record)
+{
+    return self->sound->start + (double)((record - 1) * self->hop) * self->sound->step;
+}
 
 static double band_edge(int band)
 {
@@ -62,7 +69,7 @@ static void summarise(const flight *self, const records *own, sonopod_fly_over *
         fmax(0, sum_of(own->correction + from, count) / (double)count - own->correction[peak]);
     to->pnltm = own->pnlt[peak] + sharing;
     to->epnl = sonopod_effective_level(own->pnlt, own->durations, own->count) + sharing;
-    to->time = self->sound->start + (double)((own->first + peak) * self->hop) * self->sound->step;
+    to->time = time_of(self, own->first + peak);
 }
 
 static sonopod_status follow(void *context, int64_t observer, int thread)
@@ -150,7 +157,7 @@ static sonopod_status write_histories(flight *self, const char *folder)
     table_column *columns = NEW(&self->memory, 1 + count, table_column);
     TRY(pool_status(&self->memory));
     for (int64_t k = first; k < end; k++)
-        time[k - first] = self->sound->start + (double)(k * self->hop) * self->sound->step;
+        time[k - first] = time_of(self, k);
     columns[0] = (table_column){"time (s)", time, .digits = 10};
     for (int weighted = 0; weighted < 2; weighted++) {
         for (int64_t o = 0; o < count; o++) {
