@@ -1,6 +1,7 @@
 #include "analysis.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "zones.h"
 
 enum { KEY_ZONES = 0x190, KEY_FIELD, KEY_MODES };
+enum { MOST_TIMES = 100000000 };
 
 static const char DEFAULT_FIELD[] = "p";
 
@@ -85,6 +87,20 @@ double *parse_list(const struct argp_state *state, const char *option, const cha
         argp_failure(state, EXIT_FAILURE, ENOMEM, "%s", option);
     parse_numbers(state, option, text, (int)*count, values);
     return values;
+}
+
+int times_at_step(const sonopod_source *source, double step, double **times, int64_t *count)
+{
+    const double wanted = floor(((double)source->samples - 1 + 1e-6) * (source->step / step)) + 1;
+    if (wanted > MOST_TIMES)
+        return failure("a step of %g s gives %g times; the limit is %d", step, wanted, MOST_TIMES);
+    *count = (int64_t)wanted;
+    *times = malloc((size_t)*count * sizeof(double));
+    if (!*times)
+        return failure("out of memory");
+    for (int64_t i = 0; i < *count; i++)
+        (*times)[i] = source->start + (double)i * step;
+    return EXIT_SUCCESS;
 }
 
 static int find_variable(analysis *self)

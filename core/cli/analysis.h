@@ -1,4 +1,4 @@
-/* What pod, dmd, spod and reconstruct share: their common options, their input, and their modes. */
+/* What the commands on the fields share: their common options, their input, and their modes. */
 #pragma once
 
 #include "formats/export.h"
@@ -60,3 +60,6 @@ int export_modes(const analysis *self, const mode_set *modes);
 /* A list of numbers with commas between; ends the program if it is wrong. The caller frees it. */
 double *parse_list(const struct argp_state *state, const char *option, const char *text,
                    int64_t *count);
+
+/* From the source's first sample to its last. Returns an exit status. The caller frees `times`. */
+int times_at_step(const sonopod_source *source, double step, double **times, int64_t *count);

@@ -1,10 +1,11 @@
 """Hemispheres, and the files for Acoular and PSU-WOPWOP, against exact fields."""
+from dataclasses import replace
 from xml.dom import minidom
 
 import h5py
 import numpy as np
 import pytest
-from sonopod import Medium, Recorder, Surface
+from sonopod import Medium, Model, Recorder, Surface
 from support import records, wopwop
 from support.command import read_table, sonopod
 from support.records import C0, P0, RHO0
@@ -130,3 +131,23 @@ def test_wopwop_gets_the_polygons_of_a_fixed_surface(tmp_path):
     np.testing.assert_allclose(polygons_of(patch, 0)[1], surface.areas, atol=1e-7)
     done = sonopod("wopwop", tmp_path / "model", "--step", 1e-3, "-o", tmp_path, status=1)
     assert "alias" in done.stderr
+
+
+def test_dense_times_agree_with_sparse_ones(model):
+    """The first come from whole snapshots and the second from tiles, also past the ends."""
+    source = Model(model)
+    times = np.linspace(source.time[0], source.time[-1], 23 * 40 + 1)
+    for field, derivative in ("p", False), ("U", False), ("U", True):
+        sparse = source.reconstruct(field, times[::40], derivative)
+        dense = source.reconstruct(field, times, derivative)[::40]
+        np.testing.assert_allclose(dense, sparse, rtol=0, atol=1e-4 * sparse.std(0).max())
+
+
+def test_wopwop_gets_some_zones_of_a_record_without_density(tmp_path):
+    record = DIPOLE.record(records.cylinder(spacing=0.08), samples=48)
+    path = replace(record, rho=None).save(tmp_path / "record.h5")
+    sonopod("wopwop", path, "--zones", "top", "--step", record.time[1], "-o", tmp_path)
+    (load,), own = wopwop.read_loading(tmp_path / "loading.dat"), record.zone == 1
+    values = np.array(load.values)
+    np.testing.assert_allclose(values[..., 0], record.rho[:, own], atol=1e-6)
+    np.testing.assert_allclose(values[..., 4], record.p[:, own] - P0, atol=0.01 * record.p.std())

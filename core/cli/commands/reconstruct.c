@@ -1,11 +1,10 @@
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "analysis.h"
 
-enum { KEY_TIMES = 0x200, KEY_STEP, KEY_DERIVATIVES, KEY_FIELD, MOST_TIMES = 100000000 };
+enum { KEY_TIMES = 0x200, KEY_STEP, KEY_DERIVATIVES, KEY_FIELD };
 
 typedef struct {
     sonopod_source *source;
@@ -149,21 +148,6 @@ static int add_further_and_export(const reconstruct_call *call)
     return run_analysis(&next.common, reconstruct);
 }
 
-static int make_times(reconstruct_call *call, const sonopod_source *source)
-{
-    const double step = call->step > 0 ? call->step : source->step;
-    const double count = floor(((double)source->samples - 1 + 1e-6) * (source->step / step)) + 1;
-    if (count > MOST_TIMES)
-        return failure("a step of %g s gives %g times; the limit is %d", step, count, MOST_TIMES);
-    call->count = (int64_t)count;
-    call->times = malloc((size_t)call->count * sizeof(double));
-    if (!call->times)
-        return failure("out of memory");
-    for (int64_t i = 0; i < call->count; i++)
-        call->times[i] = source->start + (double)i * step;
-    return EXIT_SUCCESS;
-}
-
 /* A further field may have been added at a restart, or be left from an earlier run. */
 static int can_join(const reconstruct_call *call, const sonopod_source *source)
 {
@@ -186,7 +170,8 @@ static int export_source(reconstruct_call *call, sonopod_source *source)
     /* Times further apart than the samples are picked unfiltered, and so alias. */
     call->exact = !call->common.opened.model && !call->common.reduced.wanted && !call->times &&
                   call->step <= source->step * (1 + 1e-6);
-    if (!call->times && make_times(call, source))
+    if (!call->times && times_at_step(source, call->step > 0 ? call->step : source->step,
+                                      &call->times, &call->count))
         return EXIT_FAILURE;
     sonopod_source *fields = NULL, *rates = NULL;
     const double *times = between ? call->times : NULL;

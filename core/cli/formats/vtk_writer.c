@@ -130,7 +130,7 @@ static void put_frame(FILE *file, const vtk_series *series, int64_t frame, int64
     fputs("\n</AppendedData>\n</VTKFile>\n", file);
 }
 
-static sonopod_status finish(FILE *file, const char *path)
+sonopod_status finish_file(FILE *file, const char *path)
 {
     const int failed = !file || ferror(file);
     if ((file && fclose(file)) || failed)
@@ -142,7 +142,7 @@ static sonopod_status write_index(const char *path, const char *name, const fram
 {
     FILE *file = fopen(path, "w");
     if (!file)
-        return finish(file, path);
+        return finish_file(file, path);
     fputs("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n",
           file);
     for (int64_t frame = 0; frame < set->frames; frame++) {
@@ -153,7 +153,7 @@ static sonopod_status write_index(const char *path, const char *name, const fram
         fprintf(file, "_%06lld%s\"/>\n", (long long)frame, vtk_ending(set));
     }
     fputs("</Collection>\n</VTKFile>\n", file);
-    return finish(file, path);
+    return finish_file(file, path);
 }
 
 /* Frame i goes to PREFIX_i.vtp or .vtu, or without a prefix to `path`. */
@@ -177,7 +177,7 @@ static sonopod_status write_frames(const vtk_series *series, const char *path, c
         FILE *file = fopen(prefix ? numbered : path, "wb");
         if (file)
             put_frame(file, series, frame, frame % chunk);
-        status = finish(file, prefix ? numbered : path);
+        status = finish_file(file, prefix ? numbered : path);
         show_progress("frames", (double)frame / (double)set->frames);
     }
     return status;

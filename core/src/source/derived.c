@@ -36,13 +36,20 @@ static sonopod_status scatter_tile(void *context, int64_t tile, int thread)
     return status;
 }
 
-static sonopod_status read_by_tiles(sonopod_source *self, sonopod_field field, int64_t first,
-                                    int64_t count, double *values)
+sonopod_status derived_holds(const sonopod_source *self, sonopod_field field, int64_t first,
+                             int64_t count)
 {
     if (!(self->fields & SONOPOD_BIT(field)) || first < 0 || count < 0 ||
         count > self->samples - first)
         return FAIL(SONOPOD_BAD_INPUT, "%lld samples of %s from %lld on are not there",
                     (long long)count, sonopod_field_name(field), (long long)first);
+    return SONOPOD_OK;
+}
+
+static sonopod_status read_by_tiles(sonopod_source *self, sonopod_field field, int64_t first,
+                                    int64_t count, double *values)
+{
+    TRY(derived_holds(self, field, first, count));
     reading job = {self, field, first, count, NULL};
     job.values = values;
     const numerics_guard guard = enter_numerics();

@@ -16,6 +16,10 @@ typedef struct {
  * read_tile, which is left to the caller. */
 sonopod_status derived_create(sonopod_source *parent, size_t size, derived_source **created);
 
+/* Fails unless a `read` of these samples is possible. */
+sonopod_status derived_holds(const sonopod_source *self, sonopod_field field, int64_t first,
+                             int64_t count);
+
 /* Make self->parent offer read_tile for `fields`, by loading them if it has no tiles. */
 sonopod_status derived_tile_parent(derived_source *self, unsigned fields);
 
