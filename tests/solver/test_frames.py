@@ -14,11 +14,12 @@ from cases import (
     entry,
     make_incompressible,
     move,
-    vector,
 )
+from known_fields import added_mass_sound, cell_centres, write_values
 
 WALL = "type patches; patches (sphere);"
 OMEGA = 300
+DECIBEL = 10 ** (1 / 20) - 1
 ORBIT = "origin (0.005 0 0); axis (0 0 1);"
 FAR = {"far": (3, 1, 2)}
 BOTH = entry("startTime 0.004;", WALL) + entry("startTime 0.004;", name="around")
@@ -37,26 +38,16 @@ def add_frame(case, radius=9, extra=""):
 
 
 def make_steady(case):
+    """The Coriolis term is explicit, and diverges in this still air unless U is relaxed hard."""
     case.solver = "simpleFoam"
     case.replace("system/fvSchemes", "backward", "steadyState")
-    upwind = r"\1 div(phi,U) bounded Gauss upwind;"
-    case.replace("system/fvSchemes", r"(divSchemes\s*\{)", upwind)
+    case.replace("system/fvSchemes", r"(divSchemes\s*\{)", r"\1 div(phi,U) bounded Gauss linear;")
     case.write(
         "system/fvSolution",
         """solvers { p { solver PCG; preconditioner DIC; tolerance 1e-8; relTol 0.1; }
             U { solver smoothSolver; smoother symGaussSeidel; tolerance 1e-8; relTol 0.1; } }
-        SIMPLE { consistent yes; } relaxationFactors { equations { U 0.7; } }""",
+        SIMPLE { } relaxationFactors { fields { p 0.5; } equations { U 0.1; } }""",
     )
-
-
-def added_mass_sound(time, angle, rate, gain=0):
-    """The dipole of the displaced and the added mass, 3/2 rho0 V. Angle and rate are functions."""
-    x = np.array(FAR["far"])
-    r = np.linalg.norm(x)
-    angle, rate = angle(time - r / C0), rate(time - r / C0)
-    place = -0.005 * np.exp(1j * angle)
-    force = (1j * gain - rate**2) / r**2 - (3 * gain * rate + 1j * rate**3) / (C0 * r)
-    return RHO0 * 0.1**3 / 2 * (force * place * (x[0] - 1j * x[1]) / r).real
 
 
 def heard(case, name="noise"):
@@ -74,14 +65,31 @@ def turned(meshed, tmp_path_factory):
     return {name: heard(case, name) for name in ("noise", "around")}
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_an_mrf_zone_sounds_like_a_mesh_that_turns(case, turned, ranks):
+@pytest.fixture(scope="module", params=[1, 2], ids=["serial", "parallel"])
+def framed(meshed, tmp_path_factory, request):
+    """The orbit in an MRF zone, across a restart."""
+    case = meshed.copy(tmp_path_factory.mktemp("framed") / "case")
     add_frame(case)
-    case.decompose(ranks)
+    case.decompose(request.param)
     case.run(BOTH, every=40, extra=until(0.016))
     assert case.run(BOTH, extra=until(0.032)).count("continued from") == 2
-    for name, reference in turned.items():
-        assert difference(heard(case, name), reference) < 0.12  # 1 dB; the flows differ
+    return {name: heard(case, name) for name in ("noise", "around")}
+
+
+# On cells of half the width that flux is a third, and the sounds are 4.5% apart.
+LEAKS = pytest.mark.xfail(
+    reason="the solver's coarse cell velocities carry a false mass flux through the surface",
+    strict=True,
+)
+
+
+@pytest.mark.parametrize("name", ["noise", pytest.param("around", marks=LEAKS)])
+def test_an_mrf_zone_sounds_like_a_mesh_that_turns(framed, turned, name):
+    assert difference(framed[name], turned[name]) < 0.05
+
+
+def test_a_porous_surface_in_an_mrf_zone_is_within_a_decibel(framed, turned):
+    assert difference(framed["around"], turned["around"]) < DECIBEL
 
 
 def add_single_frame(case, orbit=ORBIT):
@@ -89,14 +97,28 @@ def add_single_frame(case, orbit=ORBIT):
     case.write("constant/SRFProperties", f"SRFModel rpm; {orbit} {rpm}")
 
 
-def test_surfaces_turn_under_an_srf_solver(case):
+def test_an_srf_solver_gives_the_sound_of_the_added_mass(case):
+    """The solver's unknown is the relative velocity, which needs finer cells and a near boundary."""
+    for name, value in ("across", 8), ("radial", 10), ("outerRadius", 0.4):
+        case.replace("system/blockMeshDict", rf"{name} +\d+;", f"{name} {value};")
+    case.tool("blockMesh")
     make_incompressible(case)
     case.solver = "SRFPimpleFoam"
     add_single_frame(case)
-    (case.path / "0/U").rename(case.path / "0/Urel")
+    still_air = np.cross(cell_centres(case) - (0.005, 0, 0), (0, 0, OMEGA))
+    far = "type SRFVelocity; inletValue uniform (0 0 0); relative no; value uniform (0 0 0);"
+    write_values(case, "0/Urel", "0 1 -1", still_air, f"sphere {{ type noSlip; }} far {{ {far} }}")
+    (case.path / "0/U").unlink()
+    case.field("p", "0 2 -2 0", 0, '".*" { type zeroGradient; }')
     case.replace("system/fvSolution", r"\(U\|", "(Urel|")
-    log = case.run(entry("U Urel;", WALL) + entry(name="around"), steps=8)
-    assert len(re.findall(r"omega \(\S+ \S+ 300\) rad/s", log)) == 2
+    case.replace("system/fvSolution", r"PIMPLE\s*\{", "PIMPLE { pRefCell 0; pRefValue 0;")
+    upwind = r"\1 div(phi,Urel) Gauss linearUpwind grad(Urel);"
+    case.replace("system/fvSchemes", r"(divSchemes\s*\{)", upwind)
+    case.run(BOTH.replace("startTime", "U Urel; startTime"), extra=until(0.032))
+    for name in "noise", "around":
+        [(time, p)] = heard(case, name)
+        exact = added_mass_sound(FAR["far"], time, 0.005, lambda t: OMEGA * t, lambda t: OMEGA)
+        assert abs(first_harmonic([(time, p)]) / first_harmonic([(time, exact)]) - 1) < DECIBEL
 
 
 def test_a_frame_may_speed_up_across_a_restart(case):
@@ -105,7 +127,12 @@ def test_a_frame_may_speed_up_across_a_restart(case):
     assert case.run(BOTH, extra=until(0.032)).count("continued from") == 2
     [(time, p)] = heard(case)
     exact = added_mass_sound(
-        time, lambda t: 150 * t + 2500 * (t - 0.002) ** 2, lambda t: 140 + 5000 * t, 5000
+        FAR["far"],
+        time,
+        0.005,
+        lambda t: 150 * t + 2500 * (t - 0.002) ** 2,
+        lambda t: 140 + 5000 * t,
+        5000,
     )
     assert difference([(time, p)], [(time, exact)]) < 0.2
 
@@ -118,11 +145,11 @@ def first_harmonic(sound):
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
-def test_a_steady_run_gives_the_tone_of_its_last_fields(case, ranks):
+def test_a_steady_run_gives_the_tone_of_its_last_fields(case, turned, ranks):
     add_frame(case)
     make_steady(case)
     case.decompose(ranks)
-    control = {"extra": "deltaT 1; endTime 40;", "every": 20}
+    control = {"extra": "deltaT 1; endTime 60;", "every": 30}
     forces = f"""forces {{ type forces; libs ("libforces.so"); patches (sphere); rho rhoInf;
         rhoInf {RHO0}; CofR (0 0 0); log no; }}"""
     case.run(entry("startTime 30;", WALL) + forces, **control)
@@ -132,6 +159,7 @@ def test_a_steady_run_gives_the_tone_of_its_last_fields(case, ranks):
     displaced = RHO0 * 4 / 3 * np.pi * 0.1**3 * OMEGA**2 * 0.005
     exact = (displaced - x - 1j * y) / (4 * np.pi * 0.01) * spinning_dipole(np.array(FAR["far"]))
     assert abs(first_harmonic(live) / exact - 1) < 0.05
+    assert abs(first_harmonic(live) / first_harmonic(turned["noise"]) - 1) < 0.05
     assert len(case.info()["stretches"]) == 1
     case.control(entry(surface=WALL, name="saved"), **control)
     case.tool(*case.command(), "-postProcess")
@@ -146,25 +174,6 @@ def test_a_steady_run_leaves_out_the_walls_that_stand_still(case):
     case.run(entry(surface="type patches; patches (wall);"), extra="deltaT 1; endTime 2;")
     info = case.info()
     assert info["faces"] == 96 and not info["deforms"]
-
-
-def cell_centres(case):
-    case.control("", extra="writeFormat ascii;")
-    case.tool("postProcess", "-func", "writeCellCentres")
-    text = (case.path / "0/C").read_text().split("boundaryField")[0]
-    return np.array([row.split() for row in re.findall(r"\(([^()]+)\)", text)], float)
-
-
-def write_values(case, name, dimensions, values, patches='".*" { type zeroGradient; }'):
-    kind = "vector" if values.ndim == 2 else "scalar"
-    listed = " ".join(map(vector if values.ndim == 2 else str, values))
-    case.write(
-        name,
-        f"""dimensions [{dimensions} 0 0 0 0];
-        internalField nonuniform List<{kind}> {len(values)}({listed});
-        boundaryField {{ {patches} }}""",
-        f"vol{kind.title()}Field",
-    )
 
 
 def spinning_dipole(x):

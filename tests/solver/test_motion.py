@@ -5,8 +5,6 @@ import shutil
 import numpy as np
 import pytest
 from cases import (
-    C0,
-    RHO0,
     STEP,
     TOLERANCE,
     assert_reaches,
@@ -16,6 +14,7 @@ from cases import (
     move,
     vector,
 )
+from known_fields import added_mass_sound
 
 WALL = "type patches; patches (sphere);"
 FAR = {"ahead": (12, 3, 4), "behind": (-3, 1, 0)}
@@ -105,15 +104,9 @@ def test_a_steady_orbit_may_speed_up(case):
     assert "no longer steady" in log and len(case.info()["stretches"]) == 1
     x = np.array([30, 40, 20])
     [(time, p)] = case.sound("--start", 0.009, observers={"far": x})
-    # The dipole of the displaced and the added mass, which are 3/2 rho0 V.
-    r, gain = np.linalg.norm(x), 150 / 0.032
-    late = time - r / C0 - 0.008
-    rate = 150 + gain * late
-    place = -0.001 * np.exp(1j * (150 * (time - r / C0) + gain * late**2 / 2))
-    force = (1j * gain - rate**2) * place / r**2 - (
-        3 * gain * rate + 1j * rate**3
-    ) * place / (C0 * r)
-    exact = RHO0 * 0.1**3 / 2 * (force * (x[0] - 1j * x[1]) / r).real
+    gain = 150 / 0.032
+    angle = np.polynomial.Polynomial([-0.008, 1]) ** 2 * gain / 2 + [0, 150]
+    exact = added_mass_sound(x, time, 0.001, angle, angle.deriv(), gain)
     assert difference([(time, p)], [(time, exact)]) < 0.15
 
 

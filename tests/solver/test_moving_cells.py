@@ -1,7 +1,9 @@
 """Porous surfaces in a mesh that moves: those that stand still, and those that go along."""
 import numpy as np
 import pytest
-from cases import STEP, add_zone, difference, entry, move, probes
+from cases import C0, OBSERVERS, P0, RHO0, STEP, add_zone, difference, entry, move, probes
+from known_fields import cell_centres, write_values
+from scipy.spatial.transform import Rotation
 from support.records import Record
 
 OFF_CENTRE = """type cylinder; point1 (-0.17 0 0); point2 (0.2 0.03 0); radius 0.2; spacing 0.06;
@@ -17,8 +19,15 @@ def move_sounding(case, motion):
         (case.path / "0" / name).write_text(text)
 
 
+# With the sphere silent, they stir the air at 0.06 m/s, as much as its sound does. The surface that
+# stands still hears most of that. The next test has the same speed and exact fields.
+STIRS = pytest.mark.xfail(reason="the solver's coarse cells make a flow of their own", strict=True)
+
+
 @pytest.mark.parametrize(
-    "omega, ranks", [("40", 1), ("table ((0 10) (0.01 70))", 2)], ids=["steady", "ramp"]
+    "omega, ranks",
+    [("40", 1), ("table ((0 10) (0.01 70))", 2), pytest.param("400", 1, marks=STIRS)],
+    ids=["steady", "ramp", "fast"],
 )
 def test_surfaces_in_a_turning_mesh_hear_the_monopole(case, omega, ranks):
     move_sounding(case, f"{SPIN} {omega};")
@@ -41,6 +50,35 @@ def test_surfaces_in_a_turning_mesh_hear_the_monopole(case, omega, ranks):
     assert not case.moves() and case.moves("postProcessing/zone")
     assert difference(patch, zone) < 0.002
     assert difference(zone, fixed) < 0.05
+
+
+def monopole(x, time):
+    """Its pressure and velocity at 500 Hz."""
+    r, k = np.linalg.norm(x, axis=-1, keepdims=True), 1000 * np.pi / C0
+    p = np.exp(1j * k * (C0 * time - r)) / r
+    return p.real[..., 0], (p * (1 + 1 / (1j * k * r)) / (RHO0 * C0)).real * x / r
+
+
+def test_surfaces_in_a_fast_mesh_hear_an_exact_monopole(case):
+    centres = cell_centres(case)
+    move_sounding(case, f"{SPIN} 400;")
+    case.run("", steps=100, every=1)
+    for folder in case.times()[1:]:
+        time = float(folder.name)
+        p, U = monopole(Rotation.from_rotvec([0, 0, 400 * time]).apply(centres), time)
+        write_values(case, f"{folder.name}/p", "1 -1 -2", P0 + p)
+        write_values(case, f"{folder.name}/rho", "1 -3 0", RHO0 + p / C0**2)
+        write_values(case, f"{folder.name}/U", "0 1 -1", U)
+    case.control(entry(surface=OFF_CENTRE) + entry("", OFF_CENTRE + "movesWith sphere;", "carried"))
+    case.tool("postProcess", "-noZero")
+    fixed, carried = case.sound(), case.sound(source="postProcessing/carried")
+    for sound in fixed, carried:
+        exact = [
+            (t, monopole(np.array(x), t[:, None])[0])
+            for (t, _), x in zip(sound, OBSERVERS.values())
+        ]
+        assert difference(sound, exact) < 0.1
+    assert difference(carried, fixed) < 0.05
 
 
 def test_cells_that_pass_give_the_values_of_stock_probes(case, tmp_path):
