@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PANEL = 256, SLICE = 512 };
+enum { PANEL = 256, SLICE = 512, BLOCK = 64 };
 
 sonopod_status lapack_status(int info, const char *routine)
 {
@@ -187,7 +187,49 @@ sonopod_status eigen_vectors(pool *memory, const eigenproblem *problem, int64_t 
                                          problem->off_diagonal, z, n),
                           "dstedc"));
     }
-    return lapack_status(LAPACKE_dormtr(LAPACK_COL_MAJOR, 'L', 'U', 'N', n, wanted, problem->matrix,
-                                        n, problem->reflectors, z, n),
+    /* The work space that dormtr asks for is too small for dormql's blocks. */
+    const int room = BLOCK * (wanted + 2 * BLOCK);
+    double *work = NEW(memory, room, double);
+    TRY(pool_status(memory));
+    return lapack_status(LAPACKE_dormtr_work(LAPACK_COL_MAJOR, 'L', 'U', 'N', n, wanted,
+                                             problem->matrix, n, problem->reflectors, z, n, work,
+                                             room),
                          "dormtr");
+}
+
+/* A pivoted Cholesky factor L of the matrix has its values in the smaller L' L. */
+sonopod_status leading_eigenpairs(pool *memory, double *matrix, int64_t size, double negligible,
+                                  int64_t most, eigenpairs *found)
+{
+    const int n = (int)size;
+    int *pivots = NEW(memory, size, int), rank = 0;
+    double *work = NEW(memory, 2 * size, double), largest = 0;
+    TRY(pool_status(memory));
+    *found = (eigenpairs){0};
+    for (int64_t i = 0; i < size; i++)
+        largest = fmax(largest, matrix[i * size + i]);
+    if (!(largest > negligible))
+        return SONOPOD_OK;
+    const int info =
+        LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'U', n, matrix, n, pivots, &rank, negligible, work);
+    TRY(lapack_status(info < 0 ? info : 0, "dpstrf"));
+    double *factor = NEW(memory, size * rank, double),
+           *inner = NEW(memory, (int64_t)rank * rank, double), *vectors = NULL;
+    TRY(pool_status(memory));
+    for (int64_t i = 0; i < size; i++)
+        memcpy(factor + (pivots[i] - 1LL) * rank, matrix + i * size,
+               (size_t)min64(i + 1, rank) * sizeof(double));
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, rank, n, 1, factor, rank, 0, inner, rank);
+    eigenproblem problem;
+    TRY(eigen_values(memory, inner, rank, &problem));
+    int64_t count = 0;
+    while (count < min64(most, rank) && problem.values[count] > negligible)
+        count++;
+    TRY(eigen_vectors(memory, &problem, count, &vectors));
+    for (int64_t i = 0; i < count; i++)
+        cblas_dscal(rank, 1 / sqrt(problem.values[i]), vectors + i * rank, 1);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)count, n, rank, 1, vectors, rank,
+                factor, rank, 0, matrix, n);
+    *found = (eigenpairs){count, problem.values, count < rank ? problem.values[count] : 0};
+    return SONOPOD_OK;
 }

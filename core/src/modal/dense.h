@@ -34,3 +34,14 @@ sonopod_status eigen_values(pool *memory, double *matrix, int64_t size, eigenpro
 /* The leading vectors [count][size]. Call it once. */
 sonopod_status eigen_vectors(pool *memory, const eigenproblem *problem, int64_t count,
                              double **vectors);
+
+typedef struct {
+    int64_t count;
+    const double *values; /* [count], falling */
+    double next;          /* the largest that is left out */
+} eigenpairs;
+
+/* Replaces a Gram matrix [size][size] by up to `most` vectors [count][size]. It ignores what leaves
+ * less than `negligible` on the diagonal, and is the faster the lower the rank of the rest. */
+sonopod_status leading_eigenpairs(pool *memory, double *matrix, int64_t size, double negligible,
+                                  int64_t most, eigenpairs *found);

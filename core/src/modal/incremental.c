@@ -11,6 +11,7 @@ enum { GRAM_PANEL = 64 }; /* rows of its lower triangle in one product */
 
 /* A Gram matrix in single precision resolves no less than this share of a window's energy. */
 static const double RESOLVED = 1e-7;
+static const double NEGLIGIBLE = 0.05; /* of that, in a single column */
 /* The top bins are left out as far as they hold less than both these shares: of the window's
  * energy, and of what an update discards anyway. */
 static const double FAINT_OF_WINDOW = 1e-4, FAINT_OF_DISCARDED = 0.1;
@@ -164,22 +165,17 @@ static sonopod_status factorise(svd_update *self, double *gram, double energy, p
     svd_totals *totals = &self->totals;
     const int64_t size = columns(self);
     const double least = RESOLVED * energy, unit = 1 / (self->scale * self->scale);
-    eigenproblem problem;
-    double *vectors = NULL;
-    TRY(eigen_values(scratch, gram, size, &problem));
+    eigenpairs found;
+    TRY(leading_eigenpairs(scratch, gram, size, NEGLIGIBLE * least / unit, WORKING_RANK, &found));
     memset(totals->sigma, 0, sizeof totals->sigma);
     int64_t rank = 0;
-    for (; rank < min64(size, WORKING_RANK) && unit * problem.values[rank] > least; rank++)
-        totals->sigma[rank] = sqrt(unit * problem.values[rank]);
-    totals->rank = rank;
-    totals->discarded += fmax(rank < size ? unit * problem.values[rank] : 0, least);
-    TRY(eigen_vectors(scratch, &problem, rank, &vectors));
-    for (int64_t i = 0; i < rank; i++) {
-        const double *vector = vectors + i * size;
-        const double sign = copysign(1, vector[cblas_idamax((int)size, vector, 1)]);
-        for (int64_t j = 0; j < size; j++)
-            gram[i * size + j] = sign * vector[j];
+    for (; rank < found.count && unit * found.values[rank] > least; rank++) {
+        double *vector = gram + rank * size;
+        totals->sigma[rank] = sqrt(unit * found.values[rank]);
+        cblas_dscal((int)size, copysign(1, vector[cblas_idamax((int)size, vector, 1)]), vector, 1);
     }
+    totals->rank = rank;
+    totals->discarded += fmax(unit * found.next, least);
     return SONOPOD_OK;
 }
 

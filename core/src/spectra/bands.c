@@ -39,11 +39,13 @@ void periodogram_init(pool *memory, int64_t length, double beta, periodogram *se
     memory->failed |= !self->plan;
     if (memory->failed)
         return;
+    /* Without its pedestal, the window leaks less far from a tone. */
+    const double pedestal = kaiser(beta, 1);
     double square = 0;
     for (int64_t i = 0; i < length; i++) {
-        /* Without its pedestal, the window leaks less far from a tone. */
         self->taper[i] =
-            kaiser(beta, (double)(2 * i + 1 - length) / (double)length) - kaiser(beta, 1);
+            2 * i < length ? kaiser(beta, (double)(2 * i + 1 - length) / (double)length) - pedestal
+                           : self->taper[length - 1 - i];
         square += self->taper[i] * self->taper[i];
     }
     for (int64_t i = 0; i < length; i++)
