@@ -1,6 +1,9 @@
 add_executable(kernels kernels.c)
 target_link_libraries(kernels PRIVATE sonopod_objects)
 
+add_executable(levels levels.c)
+target_link_libraries(levels PRIVATE sonopod_objects)
+
 add_executable(interface interface.c)
 target_link_libraries(interface PRIVATE sonopod)
 

@@ -1,15 +1,28 @@
-"""The commands that present a model's sound, or hand it to other tools.
+"""The commands that present a model's sound, or hand it to other tools, and what is made of
+the signals after FW-H.
 
 Usage: outputs.py FOLDER RECORD.h5...
 """
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import h5py
-from measuring import best, number, report
+from measuring import PROGRAMS, best, number, report
 
 RUNS = 2
+SIGNALS = (4, 2), (100, 10)  # observers, and seconds at 25.6 kHz
+
+
+def levels(folder):
+    rows = []
+    for observers, seconds in SIGNALS:
+        call = PROGRAMS / "levels", folder, str(observers), str(seconds)
+        costs = subprocess.check_output(call, text=True).split()
+        rows.append([observers, seconds, *(number(1e3 * float(cost), 2) for cost in costs)])
+    header = "All levels", "Of that, error bars", "Level against time", "Fly-over"
+    report(folder, "levels", ["Observers", "Seconds", *header], rows)
 
 
 def main(folder, *records):
@@ -32,6 +45,7 @@ def main(folder, *records):
         shutil.rmtree(result)
     header = "`fwh`", "`--step`", "`acoular`", "`hemisphere`", "`wopwop`", "`report`"
     report(folder, "outputs", ["Record", *header], rows)
+    levels(folder)
 
 
 if __name__ == "__main__":

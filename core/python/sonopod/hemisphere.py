@@ -4,7 +4,7 @@ Both hold the overall levels and each third octave, and with --rpm or --blades t
 Options of `sonopod fwh` that place no observers are passed on.
 
 Example:
-  sonopod hemisphere postProcessing/noise --radius 10 --blades 2 -o hemisphere"""
+  sonopod hemisphere postProcessing/noise --radius 10 --rpm 6000 --blades 2 -o hemisphere"""
 from __future__ import annotations
 
 import csv
@@ -106,18 +106,17 @@ def main() -> None:
     words = [options.input, *passed, *passed_on(options, "start", "end", "threads")]
     if not any(word.startswith("--observer-velocity") for word in passed):
         words.append("--observer-velocity=" + listed(Model(options.input).surface.motion.velocity))
-    sine, turn = np.sin(np.radians(polar))[:, None], np.radians(azimuth)[:, None]
-    directions = sine * (np.cos(turn) * side + np.sin(turn) * across)
-    directions += np.cos(np.radians(polar))[:, None] * pole
+    words.append(f"--arc={options.radius},0,0,1")
+    words.append("--arc-axes=" + listed([*pole, *side]))
+    for turn in np.radians(azimuth[1 : 1 + 4 * rings]):
+        words.append(f"--arc={options.radius},{90 / rings},90,{rings}")
+        words.append("--arc-axes=" + listed([*pole, *np.cos(turn) * side + np.sin(turn) * across]))
+    # From arcs away from the pole to rings around it.
+    order = np.append(0, 1 + np.arange(4 * rings * rings).reshape(-1, rings).T)
     with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        # Two opposite observers show where fwh takes the centre to be.
-        ends = f"--arc={options.radius},0,180,2", "--arc-axes=" + listed([*side, *across])
-        run("fwh", *words, *ends, "-o", scratch)
-        places = places_of(read_levels(scratch)[1]).mean(0) + options.radius * directions
-        np.savetxt(scratch / "observers.txt", places, "%.12g", ",")
-        run("fwh", *words, "--observers", scratch / "observers.txt", "-o", scratch)
-        places, levels = places_of(read_levels(scratch)[1]), levels_by_name(scratch)
+        run("fwh", *words, "-o", name)
+        places = places_of(read_levels(Path(name))[1])[order]
+        levels = {title: row[order] for title, row in levels_by_name(Path(name)).items()}
     values = {"angle from the pole (deg)": polar, "azimuth (deg)": azimuth, **levels}
     with command.output(options.output, "hemisphere", options.input) as folder:
         write_vtp(folder / "hemisphere.vtp", places, polygons(rings), values)
