@@ -81,14 +81,29 @@ def test_ruined_pressure_is_pointed_out(tmp_path):
     assert "has ruined the pressure: p is rounded to 1 Pa" in notes
 
 
-def write_baffle(folder, sides, names):
-    """A plate in z = 0 that pushes on the air with 0.2 N along z, as OpenFOAM writes its patches:
-    with normals that leave the fluid. `sides` gives the triangles of its top and its bottom."""
+def plate():
+    """A square of 4 cm^2 in z = 0: its points, and two ways to cut it into triangles."""
     x, y = np.meshgrid(*[np.linspace(-0.01, 0.01, 4)] * 2, indexing="ij")
     points = np.c_[x.ravel(), y.ravel(), np.zeros(16)]
     a = (4 * np.arange(3)[:, None] + np.arange(3)).ravel()
     rising = np.r_[np.c_[a, a + 4, a + 5], np.c_[a, a + 5, a + 1]]  # normals along +z
     falling = np.r_[np.c_[a, a + 4, a + 1], np.c_[a + 4, a + 5, a + 1]]
+    return points, rising, falling
+
+
+def assert_pushes(folder, force):
+    """The model sounds like a compact force along z, at 400 Hz."""
+    time, (got,) = fwh(folder / "model", [[0, 0, 3]], folder / "sound")
+    omega = 2 * np.pi * 400
+    phase = omega * (time - 3 / C0)
+    want = force / (4 * np.pi) * (omega * np.cos(phase) / (3 * C0) + np.sin(phase) / 9)
+    assert np.std(got - want) < 0.01 * np.std(want)
+
+
+def write_baffle(folder, sides, names):
+    """A plate in z = 0 that pushes on the air with 0.2 N along z, as OpenFOAM writes its patches:
+    with normals that leave the fluid. `sides` gives the triangles of its top and its bottom."""
+    points, rising, falling = plate()
     top, bottom = sides(rising, falling)
     for time in TIMES:
         p = np.repeat([250.0, -250.0], 18) * np.sin(2 * np.pi * 400 * time) + P0
@@ -109,11 +124,34 @@ def write_baffle(folder, sides, names):
 )
 def test_both_sides_of_a_baffle_radiate(tmp_path, sides, names):
     sonopod(*write_baffle(tmp_path / "run", sides, names), "-o", tmp_path / "model")
-    time, (got,) = fwh(tmp_path / "model", [[0, 0, 3]], tmp_path / "sound")
-    omega = 2 * np.pi * 400
-    phase = omega * (time - 3 / C0)
-    want = 0.2 / (4 * np.pi) * (omega * np.cos(phase) / (3 * C0) + np.sin(phase) / 9)
-    assert np.std(got - want) < 0.01 * np.std(want)
+    assert_pushes(tmp_path, 0.2)
+
+
+def write_bowl(folder, depth, fluid):
+    """A square wall that rises by `depth` to its rim, with the fluid above (1) or below (-1)."""
+    points, triangles, _ = plate()
+    points[:, 2] = depth * ((points[:, :2] ** 2).sum(axis=1) / 2e-4 - 0.5)
+    for time in TIMES:
+        p = np.full(18, P0 + 250 * np.sin(2 * np.pi * 400 * time))
+        write_surface(
+            folder / f"{time:.6g}" / "wall.vtp", triangles[:, ::-fluid], dict(p=p), points
+        )
+    return "import", folder, "--solid", *MEDIUM
+
+
+@pytest.mark.parametrize(
+    "depth, fluid", [(0.005, 1), (0.005, -1), (0, 1)], ids=["concave", "convex", "flat"]
+)
+def test_an_open_wall_pushes_on_the_side_of_its_fluid(tmp_path, depth, fluid):
+    sonopod(*write_bowl(tmp_path / "run", depth, fluid), "-o", tmp_path / "model")
+    assert_pushes(tmp_path, 0.1 * fluid)
+
+
+def test_an_open_wall_from_a_surface_file_has_the_fluid_outside(tmp_path):
+    call = write_bowl(tmp_path / "run", 0.005, 1)
+    sampled = next((tmp_path / "run").glob("*/wall.vtp"))
+    sonopod(*call, "--geometry", sampled, "-o", tmp_path / "model")
+    assert_pushes(tmp_path, -0.1)
 
 
 def test_a_baffle_whose_sides_cannot_be_told_is_refused(tmp_path):

@@ -98,7 +98,7 @@ def add_single_frame(case, orbit=ORBIT):
 
 
 def test_an_srf_solver_gives_the_sound_of_the_added_mass(case):
-    """The solver's unknown is the relative velocity, which needs finer cells and a near boundary."""
+    """It solves for the relative velocity, which needs finer cells and a near boundary."""
     for name, value in ("across", 8), ("radial", 10), ("outerRadius", 0.4):
         case.replace("system/blockMeshDict", rf"{name} +\d+;", f"{name} {value};")
     case.tool("blockMesh")

@@ -1,4 +1,4 @@
-"""Walls without thickness, whose two sides share their points."""
+"""Walls whose shape does not tell where the fluid is: baffles, and open ones."""
 from __future__ import annotations
 
 from collections import Counter
@@ -25,29 +25,32 @@ def _corners(surface: Surface) -> list[tuple[int, ...]]:
     return [tuple(np.roll(face, -face.argmin()).tolist()) for face in faces]
 
 
-def _is_wound_alike(faces: list[tuple[int, ...]]) -> bool:
-    """Neighbours run along their edge in opposite senses, however many meet there."""
+def _most_unmatched(faces: list[tuple[int, ...]]) -> int:
+    """Neighbours run along their edge in opposite senses, however many meet there. So this is 0 if
+    the faces are closed, 1 if they are open, and more if they are wound both ways."""
     edges = Counter(edge for face in faces for edge in zip(face, face[1:] + face[:1]))
-    return all(count <= edges[end, start] + 1 for (start, end), count in edges.items())
+    return max(count - edges[end, start] for (start, end), count in edges.items())
 
 
-def two_sided(whole: Surface) -> Walls | None:
+def as_wound(whole: Surface, from_file: bool) -> Walls | None:
     """The walls with both sides of each baffle; None if their winding needs mending instead.
 
-    Only its winding tells which side a face is on. All faces therefore turn together: out of the
-    volume that they enclose, or else as OpenFOAM's patches must, whose normals leave the fluid.
+    Only its winding tells which side a face is on. All faces therefore turn together, as OpenFOAM's
+    patches must, whose normals leave the fluid. Only closed walls and those from a geometry file
+    turn out of the volume that they enclose.
     """
     faces, sizes = _corners(whole), np.linalg.norm(whole.areas, axis=1)
     first: dict[tuple[int, ...], int] = {}
     pairs = [(i, first.setdefault(face, i)) for i, face in enumerate(faces) if sizes[i] > 0]
-    if not _is_wound_alike(list(first)):
+    if (unmatched := _most_unmatched(list(first))) > 1:
         if any(face[:1] + face[:0:-1] in first for face in first):
             raise FileError("the faces are wound both ways, so a baffle's sides cannot be told")
         return None
     kept = np.array(list(first.values()))
     centres, areas = whole.centres[kept], whole.areas[kept]
     offsets = centres - np.average(centres, axis=0, weights=sizes[kept])
-    outward = (offsets * areas).sum() > 1e-4 * sizes[kept].sum() ** 1.5
+    encloses = (offsets * areas).sum() > 1e-4 * sizes[kept].sum() ** 1.5
+    outward = encloses and (from_file or not unmatched)
     polygons = [faces[i] if outward else faces[i][::-1] for i in kept]
     assert whole.zone is not None
     surface = replace(

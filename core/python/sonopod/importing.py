@@ -20,7 +20,7 @@ import numpy as np
 
 from . import FileError, InputError, Medium, Recorder, Surface, _c, command
 from ._c import FIELDS, Array
-from .baffles import two_sided
+from .baffles import as_wound
 from .following import Follower
 from .matching import reordering
 from .snapshot import Snapshot
@@ -124,8 +124,17 @@ class Sampler:
         )
         whole = replace(whole, zone=zone, zone_names=list(self.series))
         surface, found = whole.mended()
-        if self.options.solid and (found["duplicates"] or found["branching_edges"]):
-            if walls := two_sided(whole):
+        given = self.options.geometry
+        from_file = any(part.from_file for part in parts) or bool(given and given.is_file())
+        # Mending takes the fluid to be on the convex side, which the patches' winding may gainsay.
+        in_doubt = found["open_edges"] and not from_file and found["turned"] < len(surface.centres)
+        if self.options.solid and (found["duplicates"] or found["branching_edges"] or in_doubt):
+            if walls := as_wound(whole, from_file):
+                if in_doubt and not found["duplicates"]:
+                    command.note(
+                        "the walls are open, so their normals are taken to leave the fluid, as a "
+                        "patch's do. If a surface file was sampled, name it with --geometry"
+                    )
                 self.twins = walls.twins
                 if dropped := len(whole.centres) - len(walls.kept):
                     command.note(f"{dropped} empty or duplicate faces were dropped")

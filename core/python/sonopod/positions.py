@@ -17,13 +17,13 @@ from .vtk_files import read_file, read_patches
 def _candidates(folder: Path, given: Path | None) -> Iterator[Snapshot]:
     """What the user names, or else what the case above postProcessing could have sampled."""
     if given and not given.is_dir():
-        yield read_file(given)
+        yield replace(read_file(given), from_file=True)
         return
     above = [path.parent for path in folder.resolve().parents if path.name == "postProcessing"]
     for case in [given] if given else above[:1]:
         for file in sorted(case.glob("constant/triSurface/*")):
             with contextlib.suppress(FileError):
-                yield read_file(file)
+                yield replace(read_file(file), from_file=True)
         with contextlib.suppress(FileError):
             yield read_patches(case)
 
@@ -58,7 +58,7 @@ class Geometry:
         for candidate in _candidates(self._folder, self._given):
             if fitted := _fit(candidate, positions):
                 shape, self._of_points = fitted
-                return shape
+                return replace(shape, from_file=candidate.from_file)
         if areas is not None and not self._given:
             return Snapshot(positions, np.arange(len(positions) + 1), self._order, {}, set(), areas)
         raise FileError(

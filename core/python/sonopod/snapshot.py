@@ -17,6 +17,7 @@ class Snapshot:
     fields: dict[str, Array]  # as stored: per face, or per point
     per_point: set[str]
     areas: Array | None = None  # if only these are known, each face is one point: its centre
+    from_file: bool = False  # the faces are a geometry file's, which may be wound either way
 
     def on_faces(self, name: str) -> Array:
         """Point data become the mean of each face's corners."""
