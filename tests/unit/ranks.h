@@ -77,6 +77,18 @@ static inline void exchange_members(void *context, const void *out, const int64_
     pthread_barrier_wait(&self->shared->meeting);
 }
 
+/* For a sonopod_solver whose context begins with a pointer to its sonopod_ranks. */
+static inline void sum_flows(void *context, double *values, int64_t count)
+{
+    sum_members((*(const sonopod_ranks **)context)->context, values, count);
+}
+
+static inline void exchange_flows(void *context, const void *out, const int64_t *out_sizes,
+                                  void *in, const int64_t *in_sizes)
+{
+    exchange_members((*(const sonopod_ranks **)context)->context, out, out_sizes, in, in_sizes);
+}
+
 static inline void *run_member(void *context)
 {
     member *self = context;

@@ -13,8 +13,8 @@ typedef struct {
 } plan;
 
 typedef struct {
-    const plan *run;
     const sonopod_ranks *ranks;
+    const plan *run;
     const sonopod_surface *surface;
     double time;
 } flow;
@@ -47,17 +47,6 @@ static sonopod_status read_flow(void *context, int64_t count, const int64_t *sou
         values[1] = air.rho0;
     }
     return SONOPOD_OK;
-}
-
-static void sum_flows(void *context, double *values, int64_t count)
-{
-    sum_members(((flow *)context)->ranks->context, values, count);
-}
-
-static void exchange_flows(void *context, const void *out, const int64_t *out_sizes, void *in,
-                           const int64_t *in_sizes)
-{
-    exchange_members(((flow *)context)->ranks->context, out, out_sizes, in, in_sizes);
 }
 
 static void keep_log(void *context, int is_warning, const char *text)
@@ -145,7 +134,7 @@ static sonopod_status solve(const void *context, const sonopod_ranks *ranks)
 {
     sonopod_shape *sphere = NULL;
     TRY(sonopod_shape_sphere((double[3]){0.05, 0, 0}, RADIUS, 0.08, &sphere));
-    flow self = {context, ranks, sonopod_shape_surface(sphere), 0};
+    flow self = {ranks, context, sonopod_shape_surface(sphere), 0};
     const sonopod_solver solver = {ranks->rank,    ranks->size, &self,   sum_flows,
                                    exchange_flows, read_flow,   keep_log};
     sonopod_settings settings = sonopod_default_settings();

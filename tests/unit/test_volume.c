@@ -54,17 +54,6 @@ static sonopod_status read_further(void *context, int field, int64_t count, cons
     return SONOPOD_OK;
 }
 
-static void sum_flows(void *context, double *values, int64_t count)
-{
-    sum_members(((flow *)context)->ranks->context, values, count);
-}
-
-static void exchange_flows(void *context, const void *out, const int64_t *out_sizes, void *in,
-                           const int64_t *in_sizes)
-{
-    exchange_members(((flow *)context)->ranks->context, out, out_sizes, in, in_sizes);
-}
-
 static sonopod_status give_cubes(sonopod_coupling *coupling, pool *memory,
                                  const sonopod_ranks *ranks)
 {
