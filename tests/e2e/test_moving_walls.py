@@ -2,7 +2,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 from scipy.spatial.transform import Rotation
 from sonopod import Model
 from support.command import fwh, sonopod
@@ -45,7 +44,6 @@ def test_a_record_of_a_few_cycles_of_fmax_opens(tmp_path):
     sonopod("check", tmp_path / "model")
 
 
-@pytest.mark.xfail(reason="single precision rounds a large displacement", strict=True)
 def test_a_rotor_that_shares_its_surface_with_a_stator(tmp_path):
     """Four loaded blades at Mach 0.1, whose sound cancels almost wholly, inside four vanes."""
     time, omega = np.arange(400) * 6e-5, 1000

@@ -144,7 +144,7 @@ static void past_steps_alone_give_the_velocity(void **state)
         follower_add(&faces, time, centres, areas);
     }
     twist rate;
-    const sonopod_knot knot = follower_knot(&faces, time, &rate);
+    const sonopod_knot knot = follower_knot(&faces, 0, time, &rate);
     const pose at = pose_of_knot(&faces.motion, &knot, &rate);
     follower_changes(&faces, time, changes);
     faces_at(time + 1e-9, 0.1, ahead, areas);

@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "sonopod/model.h"
+#include "sonopod/motion.h"
 
 enum { KEY_JSON = 0x200 };
 
@@ -89,6 +90,9 @@ static void print_stream(const char *name, const sonopod_stream_info *stream)
 
 static const char *motion_name(const sonopod_surface *surface)
 {
+    if (surface->bodies)
+        return surface->deformation ? "in bodies that move differently and deform"
+                                    : "in bodies that move differently";
     if (surface->deformation)
         return "moving and deforming";
     if (surface->motion.knots > 0)
@@ -244,6 +248,7 @@ static int print_json(const sonopod_model_info *info, const char *folder)
                    {"ratio", info->ratio},
                    {"replaced_starts", (double)info->superseded}};
     cJSON *root = cJSON_CreateObject();
+    cJSON_AddNumberToObject(root, "bodies", sonopod_surface_bodies(info->surface));
     cJSON_AddBoolToObject(root, "deforms", info->surface->deformation != NULL);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         cJSON_AddNumberToObject(root, numbers[i].name, numbers[i].value);

@@ -25,6 +25,11 @@ void sonopod_motion_shaft(const sonopod_motion *motion, double axis[3]);
 void sonopod_motion_shaft_angles(const sonopod_motion *motion, int64_t count, const double *times,
                                  double *angles);
 
+/* The number of rigid bodies that move differently, and the motion of the one that has this face.
+ */
+int sonopod_surface_bodies(const sonopod_surface *surface);
+sonopod_motion sonopod_face_motion(const sonopod_surface *surface, int64_t face);
+
 /* The faces' centres, area vectors and velocities [faces][3] in the fixed axes, with their
  * deformation. Any of the three may be NULL. */
 sonopod_status sonopod_surface_at(const sonopod_surface *surface, double time, double *centres,
@@ -39,9 +44,9 @@ typedef sonopod_status (*sonopod_geometry_reader)(void *context, int64_t sample,
 
 typedef struct sonopod_moving_surface sonopod_moving_surface;
 
-/* Splits the geometry at `samples` rising times into a rigid motion and a deformation, each of
- * which is dropped if it is only rounding. `first` is the surface at the first time, and is copied.
- * The reader and the times must stay valid as long as the result. */
+/* Splits the geometry at `samples` rising times into rigid bodies' motions and a deformation, each
+ * of which is dropped if it is only rounding. `first` is the surface at the first time, and is
+ * copied. The reader and the times must stay valid as long as the result. */
 sonopod_status sonopod_moving_surface_create(const sonopod_surface *first, int64_t samples,
                                              const double *times, sonopod_geometry_reader read,
                                              void *context, sonopod_moving_surface **moving);

@@ -52,6 +52,9 @@ struct sonopod_deformation {
                            int64_t faces, const int64_t *chosen, double *values);
 };
 
+/* Which faces move together, and how. Only the library makes these; see sonopod/motion.h. */
+typedef struct sonopod_bodies sonopod_bodies;
+
 /* A view: whoever fills it keeps the arrays alive. The geometry is the surface's own: with a steady
  * motion, that of time 0. */
 typedef struct {
@@ -77,6 +80,9 @@ typedef struct {
     const sonopod_deformation *deformation; /* NULL if it is rigid */
     /* NULL, or [zones]: how deep the solver's cells are along the normals, in m; 0 if unknown. */
     const double *cell_sizes;
+    /* NULL unless its parts are rigid bodies that move differently. `motion` is then that of the
+     * one that turns most, and a face's own axes are its body's. */
+    const sonopod_bodies *bodies;
 } sonopod_surface;
 
 /* The middle of the face centres' bounding box, and the distance to the farthest of them. */

@@ -69,7 +69,7 @@ surface = struct(
     (int64, "zones"), (POINTER(c_char_p), "zone_names"), (int64, "points"), (doubles, "point_xyz"),
     (POINTER(int64), "face_offsets face_vertices"), (c_int, "solid volume"),
     (motion, "motion"), (symmetry, "symmetry"), (c_void_p, "deformation"),
-    (doubles, "cell_sizes"))
+    (doubles, "cell_sizes"), (c_void_p, "bodies"))
 geometry_reader = ctypes.CFUNCTYPE(c_int, c_void_p, int64, doubles, doubles)
 findings = struct(
     "shape_findings", (int64, "zero_area duplicates turned unoriented open_edges branching_edges"))

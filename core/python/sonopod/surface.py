@@ -115,7 +115,7 @@ class Surface:
     motion: Motion = Motion()
     volume: bool = False  # the faces stand for cells, and areas[:, 0] are their volumes
     symmetry: Symmetry = Symmetry()
-    deforms: bool = False
+    deforms: bool = False  # or has rigid bodies that move differently
     cell_sizes: Array | None = None  # [zones]: how deep the solver's cells are along the normals
     _followed: _Followed | None = field(default=None, repr=False)
 
@@ -188,6 +188,7 @@ class Surface:
             volume=self.volume,
             motion=self.motion.to_c(),
             deformation=self._followed.view.deformation if self._followed else None,
+            bodies=self._followed.view.bodies if self._followed else None,
             symmetry=self.symmetry.to_c(),
         )
         if self.cell_sizes is not None:
@@ -223,7 +224,7 @@ class Surface:
             Motion.from_c(view.motion),
             bool(view.volume),
             Symmetry.from_c(view.symmetry),
-            bool(view.deformation),
+            bool(view.deformation or view.bodies),
             _c.copy(view.cell_sizes, view.zones) if view.cell_sizes else None,
         )
 

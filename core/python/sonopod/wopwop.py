@@ -7,7 +7,7 @@ Example:
   sonopod wopwop postProcessing/noise --start 0.01 -o wopwop"""
 from __future__ import annotations
 
-from ctypes import byref, c_double
+from ctypes import byref, c_double, c_int, c_int64
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -77,11 +77,14 @@ class Zones:
             _c.run("surface_points_at", surface, c_double(time), _c.pointer(points))
             return points, areas
         # A square keeps its corners' order as it turns, or they would jump from step to step.
-        pose = (c_double * 18)()
-        motion = byref(surface.contents.motion)
-        _c.call("motion_pose", motion, c_double(time), pose)
-        arms = self._squares - np.repeat(model.surface.centres, 4, 0)
-        return np.repeat(centres, 4, 0) + arms @ np.reshape(pose[:9], (3, 3)).T, areas
+        arms = self._squares.reshape(-1, 4, 3) - model.surface.centres[:, None]
+        several = _c.call("surface_bodies", surface, returns=c_int) > 1
+        turns = np.zeros((len(arms) if several else 1, 18))
+        for face, pose in enumerate(turns):
+            motion = _c.call("face_motion", surface, c_int64(face), returns=_c.motion)
+            _c.call("motion_pose", byref(motion), c_double(time), _c.pointer(pose))
+        turned = arms @ turns[:, :9].reshape(-1, 3, 3).transpose(0, 2, 1)
+        return (centres[:, None] + turned).reshape(-1, 3), areas
 
 
 def write_patch(path: Path, model: Model, zones: Zones, times: Array) -> None:

@@ -117,10 +117,14 @@ static sonopod_status radiate_samples(void *context, int64_t tile, int thread)
     /* No observer hears the record break off, so the probes must not. */
     TRY(error_series(target, tile, (int)min64(LONGEST_FADE, span->samples / 2), thread, job->reach,
                      series));
+    int32_t bodies[MAX_TILE_FACES];
     const emitter_block block = {
-        size / 4, job->far_field->centres + 3 * (stream_first_channel(owner, tile) / 4), series,
+        size / 4,
+        job->far_field->centres + 3 * (stream_first_channel(owner, tile) / 4),
+        series,
         job->reach,
-        .time = job->far_field->origin + (double)(span->first - span->left) * owner->shape->step};
+        .time = job->far_field->origin + (double)(span->first - span->left) * owner->shape->step,
+        .body = tile_bodies(owner->shape, owner->share.first + tile, bodies)};
     return radiator_sum_add(job->sum, &block, thread);
 }
 

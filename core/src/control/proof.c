@@ -73,6 +73,8 @@ static sonopod_status radiate_tile(void *context, int64_t index, int thread)
     for (int64_t c = 0; !status && c < channels; c++)
         take_changes(terms + c * count, count, last[c], 1, series + c * count);
     emitter_block block = emitter_slice(&self->all, from, channels / 4);
+    int32_t bodies[MAX_TILE_FACES];
+    block.body = tile_bodies(&self->owner->shape, tile, bodies);
     block.series = series, block.stride = count;
     block.time = source->start + (double)self->first * source->step;
     if (!status)
@@ -181,9 +183,7 @@ static sonopod_status place_listeners(proof *self)
     for (int64_t w = 0; w < self->witness_count; w++)
         memcpy(xyz[PROOF_OBSERVERS + w], self->witnesses[w].xyz, sizeof *xyz);
     layout held = *shape;
-    sonopod_knot *path = NEW(&self->memory, shape->surface.motion.knots, sonopod_knot);
-    TRY(pool_status(&self->memory));
-    hold_near_sentinels(&held, path);
+    TRY(hold_near_sentinels(&self->memory, &held));
     return layout_radiator(&held, PROOF_OBSERVERS + self->witness_count, xyz[0], &self->listeners);
 }
 

@@ -26,6 +26,10 @@ void history_add_error(pressure_history *self, const double *error)
 
 sonopod_status sentinels_follow(sentinels *self, const layout *shape)
 {
+    for (int i = 0; i < EXACT_OBSERVERS; i++)
+        self->distances[i] = layout_spreading(shape, self->xyz[i]);
+    for (int i = 0; i < PROBES; i++)
+        self->probe_distances[i] = layout_spreading(shape, self->probe_xyz[i]);
     sentinels_free(self);
     self->all = self->probes = NULL;
     TRY(layout_radiator(shape, EXACT_OBSERVERS, self->xyz[0], &self->all));
@@ -38,10 +42,6 @@ sonopod_status sentinels_init(pool *memory, layout *shape, int hop, int resumed,
     TRY(place_on_shells(shape, SENTINELS, xyz[0]));
     TRY(place_on_shells(shape, SHELL_PROBES, probe_xyz[0]));
     place_proof(shape, xyz + FIRST_PROOF_OBSERVER);
-    for (int i = 0; i < EXACT_OBSERVERS; i++)
-        self->distances[i] = layout_spreading(shape, xyz[i]);
-    for (int i = 0; i < PROBES; i++)
-        self->probe_distances[i] = layout_spreading(shape, probe_xyz[i]);
     TRY(sentinels_follow(self, shape));
     const int64_t span = radiator_span(self->all);
     for (int i = 0; !resumed && i < PROOF_OBSERVERS; i++) {
@@ -79,9 +79,11 @@ static sonopod_status radiate_tile(void *context, int64_t tile, int thread)
     const layout *shape = job->acoustic->shape;
     const tile_sound *sound = job->sound;
     double room[4 * MAX_TILE_FACES];
+    int32_t bodies[MAX_TILE_FACES];
     emitter_block block = {.series = job->series + 4LL * MAX_TILE_FACES * sound->samples * thread,
                            .stride = sound->samples,
-                           .time = job->self->origin + (double)sound->first * shape->step};
+                           .time = job->self->origin + (double)sound->first * shape->step,
+                           .body = tile_bodies(shape, job->acoustic->share.first + tile, bodies)};
     TRY(sound->fill(sound->context, tile, thread, room, &block));
     return radiator_sum_add(
         job->sums[step_group(shape, ACOUSTIC, job->acoustic->share.first + tile)], &block, thread);

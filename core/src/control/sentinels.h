@@ -55,7 +55,7 @@ typedef struct {
 
 /* Places the proof's observers in the layout, unless `resumed`. Call sentinels_free either way. */
 sonopod_status sentinels_init(pool *memory, layout *shape, int hop, int resumed, sentinels *self);
-/* Takes up the surface's path, as the layout has it now. */
+/* Takes up the surface's paths, as the layout has them now, and the observers' places. */
 sonopod_status sentinels_follow(sentinels *self, const layout *shape);
 void sentinels_free(sentinels *self);
 

@@ -1,6 +1,7 @@
 #include "control/shells.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "surface/surface.h"
 
@@ -17,37 +18,52 @@ double far_shell_start(const layout *shape)
     return fmax(FAR_RADII * shape->radius, shape->radius + shape->nearest);
 }
 
-/* The outermost place on a ray from the middle that is `nearest` from a face, in metres. */
-static double clearance_at_rest(const layout *shape, const double direction[3])
+/* The outermost place on a ray that is `nearest` from a face, in metres. */
+static double clearance_at_rest(const sonopod_surface *body, double nearest, const double start[3],
+                                const double direction[3])
 {
-    double along = shape->nearest;
-    for (int64_t i = 0; i < shape->surface.faces; i++) {
+    double along = nearest;
+    for (int64_t i = 0; i < body->faces; i++) {
         double y[3];
-        add_scaled3(shape->surface.centres + 3 * i, -1, shape->middle, y);
+        subtract3(body->centres + 3 * i, start, y);
         const double ahead = dot3(y, direction),
-                     room = shape->nearest * shape->nearest - dot3(y, y) + ahead * ahead;
+                     room = nearest * nearest - dot3(y, y) + ahead * ahead;
         if (room > 0 && ahead + sqrt(room) > along)
             along = ahead + sqrt(room);
     }
     return along;
 }
 
-/* The same for the whole body, and over a turn, in steps that move no face by more than half of
- * `nearest`. Images fill in between poses that are a golden angle apart. */
-static double clearance(const layout *shape, image_set images, const double direction[3])
+/* The same from the middle, with the images and over a turn, in steps that move no face by more
+ * than half of `nearest`. Images fill in between poses that are a golden angle apart. */
+static double clearance_of_body(const layout *shape, const sonopod_surface *body, image_set images,
+                                const double direction[3])
 {
-    const double rate = motion_turn_rate(&shape->surface.motion);
+    sonopod_motion turning = body->motion;
+    memset(turning.velocity, 0, sizeof turning.velocity);
+    const double rate = motion_turn_rate(&turning);
     const double wanted = fmin(4 * M_PI * shape->radius / shape->nearest, MOST_POSES);
     const int poses = rate > 0 ? (int)fmax(wanted / (double)images.count, FEWEST_POSES) : 1;
     const double angle = images.count > 1 ? M_PI * (3 - sqrt(5)) : 2 * M_PI / poses;
-    double along = 0, mapped[3], own[3];
+    double along = 0, start[3], mapped[3], own[3];
     for (int i = 0; i < poses; i++) {
-        const pose at = pose_at(&shape->surface.motion, i ? i * angle / rate : 0);
+        const pose at = pose_at(&turning, i ? i * angle / rate : 0);
+        to_own_frame(&at, shape->middle, start);
         for (int64_t j = 0; j < images.count; j++) {
             image_vector(images.image + j, direction, mapped);
             to_own_axes(&at, mapped, own);
-            along = fmax(along, clearance_at_rest(shape, own));
+            along = fmax(along, clearance_at_rest(body, shape->nearest, start, own));
         }
+    }
+    return along;
+}
+
+static double clearance(const layout *shape, image_set images, const double direction[3])
+{
+    double along = 0;
+    for (int b = 0; b < body_count(&shape->surface); b++) {
+        const sonopod_surface body = body_alone(&shape->surface, b);
+        along = fmax(along, clearance_of_body(shape, &body, images, direction));
     }
     return along;
 }

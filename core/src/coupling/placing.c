@@ -81,7 +81,7 @@ sonopod_status walls_place(sonopod_coupling *self, sonopod_recorder *recorder)
     /* A recorder's first velocities need the positions before. */
     for (int n = 0; !status && self->walls.strayed && n < part->seen; n++) {
         if (known->seen > 0 &&
-            part->times[n] + self->clock_offset <= known->knots[known->seen - 1].time)
+            part->times[n] + self->clock_offset <= known->knots[0][known->seen - 1].time)
             continue;
         pool scratch = {0};
         status = place_position(self, recorder, n, &scratch);

@@ -20,22 +20,29 @@ static sonopod_status add_sample(loading *self, int64_t sample, int64_t row)
     const sonopod_source *source = store->source;
     const sonopod_surface *surface = source->surface;
     const double time = source->start + (double)sample * source->step;
-    TRY(deformation_at(&self->reader, time, 1));
-    const pose at = pose_at(&surface->motion, time);
-    const sonopod_medium own = medium_in_own_axes(&at, &source->medium);
+    if (self->reader.from)
+        TRY(deformation_at(&self->reader, time, 1));
+    pose poses[MOST_BODIES];
+    sonopod_medium media[MOST_BODIES];
+    body_poses(surface, time, poses);
+    for (int b = 0; b < body_count(surface); b++)
+        media[b] = medium_in_own_axes(poses + b, &source->medium);
     const double *rho = self->fields[SONOPOD_RHO], *U = self->fields[SONOPOD_U];
     for (int64_t i = 0, c = row * surface->faces; i < surface->faces; i++, c++) {
         const int64_t slot = store->slot[i];
         if (slot < 0)
             continue;
-        const moving_face face = face_in_motion(&at, surface->centres + 3 * i,
-                                                surface->areas + 3 * i, self->reader.changes + i);
-        if (distance3(face.velocity, own.U0) >= own.c0)
-            return refuse_speed(distance3(face.velocity, own.U0) / own.c0, time);
+        const pose *at = poses + body_of(surface, i);
+        const sonopod_medium *own = media + body_of(surface, i);
+        const moving_face face =
+            face_in_motion(at, surface->centres + 3 * i, surface->areas + 3 * i,
+                           self->reader.from ? self->reader.changes + i : NULL);
+        if (distance3(face.velocity, own->U0) >= own->c0)
+            return refuse_speed(distance3(face.velocity, own->U0) / own->c0, time);
         const double p = self->fields[SONOPOD_P][c];
         double terms[4], *before = self->before + 4 * i;
-        moving_face_terms(&at, &own, &face, p,
-                          rho ? rho[c] : own.rho0 + (p - own.p0) / (own.c0 * own.c0),
+        moving_face_terms(at, own, &face, p,
+                          rho ? rho[c] : own->rho0 + (p - own->p0) / (own->c0 * own->c0),
                           U ? U + 3 * c : NULL, terms);
         for (int k = 0; k < 4; k++) {
             const double term = store->weight[i] * terms[k];
@@ -99,10 +106,8 @@ sonopod_status displacement_open(displacement_store *self, const sonopod_source 
     self->series = NEW(&self->memory, 3 * count * self->stride, float);
     int64_t *faces = NEW(&self->memory, count, int64_t);
     TRY(pool_status(&self->memory));
-    for (int64_t e = 0; e < count; e++) {
-        const int64_t emitter = emitters ? emitters[e] : e;
-        faces[e] = source->emitters ? source->tile_faces[emitter] : emitter;
-    }
+    for (int64_t e = 0; e < count; e++)
+        faces[e] = face_of_emitter(source, emitters ? emitters[e] : e);
     self->reader = (deformation_reader){source->surface->deformation, count, .chosen = faces};
     return SONOPOD_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "fwh/radiator.h"
 #include "fwh/term_store.h"
+#include "surface/bodies.h"
 #include "surface/deformation.h"
 
 /* As face_terms, in the surface's own axes. `own` is the medium in those; U is in the fixed ones.
@@ -17,7 +18,13 @@ static inline void moving_face_terms(const pose *at, const sonopod_medium *own,
     face_terms(own, face->area, face->velocity, p, rho, U ? fluid : NULL, terms);
 }
 
-/* As load_faces. */
+/* On a moving surface, a model's emitters are its faces in the tiles' order. */
+static inline int64_t face_of_emitter(const sonopod_source *source, int64_t emitter)
+{
+    return source->emitters ? source->tile_faces[emitter] : emitter;
+}
+
+/* As load_faces, for a surface that changes its shape. */
 sonopod_status load_deforming_faces(term_store *self);
 
 /* Start from {0}. */

@@ -1,6 +1,7 @@
 #include "fwh/line.h"
 
 #include "kernels/fwh_sums.h"
+#include "surface/bodies.h"
 #include "surface/deformation.h"
 
 enum {
@@ -32,8 +33,9 @@ static void widen(const green_function *green, const sonopod_surface *surface, c
     }
 }
 
-line_series line_series_for(const green_function *green, const sonopod_surface *surface,
-                            double start, double end, const double x[3])
+/* The same for one body, between two times. */
+static void widen_by_body(const green_function *green, const sonopod_surface *surface, double start,
+                          double end, const double x[3], double spread[2])
 {
     const sonopod_motion seen = motion_seen_from(&surface->motion, green->observer_velocity);
     const double speed =
@@ -41,7 +43,7 @@ line_series line_series_for(const green_function *green, const sonopod_surface *
             ? motion_top_speed(&seen, (double[3]){0}, surface->faces, surface->centres)
             : 0;
     const double duration = speed > 0 ? fmin(end - start, motion_period(&seen)) : 0;
-    double spread[2] = {INFINITY, 0}, time = 0;
+    double time = 0;
     for (int instant = 0; instant <= MOST_INSTANTS; instant++) {
         const pose at = pose_at(&seen, start + time);
         double now[2] = {INFINITY, 0};
@@ -52,6 +54,16 @@ line_series line_series_for(const green_function *green, const sonopod_surface *
         const double least = isfinite(duration) ? duration / MOST_INSTANTS : 0;
         const double scale = fmin(now[0], fmax(spread[1] - spread[0], NARROWEST * now[0]));
         time = fmin(time + fmax(STRIDE * scale / speed, least), duration);
+    }
+}
+
+line_series line_series_for(const green_function *green, const sonopod_surface *surface,
+                            double start, double end, const double x[3])
+{
+    double spread[2] = {INFINITY, 0};
+    for (int b = 0; b < body_count(surface); b++) {
+        const sonopod_surface alone = body_alone(surface, b);
+        widen_by_body(green, &alone, start, end, x, spread);
     }
     spread[0] = fmax(spread[0] - deformation_reach(surface), spread[0] / CLOSEST_APPROACH);
     spread[1] += deformation_reach(surface);

@@ -5,7 +5,7 @@
 
 #include "fwh/terms.h"
 #include "sonopod/shape.h"
-#include "surface/motion.h"
+#include "surface/bodies.h"
 
 enum { TESTED_TIMES = 2 * MOST_STATIONS + 1, MOST_PIECES = 1000 };
 
@@ -72,17 +72,17 @@ static sonopod_status check_speed(const spline *path, const double velocity[3],
 
 /* Spread over the faces, the record's times, the images and the span. */
 static void place_probes(const sonopod_source *source, const scene *body, image_set images,
-                         const sonopod_motion *seen, path_probe *probes)
+                         const sonopod_surface *seen, path_probe *probes)
 {
     const double span = is_endless(body) ? 0 : 2 * body->half_span;
     for (int64_t j = 0; j < PATH_PROBES; j++) {
         path_probe *probe = probes + j;
         const double n = (double)j, z = 2 * fraction(n * M_SQRT2) - 1;
-        memcpy(probe->xyz,
-               body->surface.centres + 3 * (j * (body->surface.faces - 1) / (PATH_PROBES - 1)),
-               sizeof probe->xyz);
+        const int64_t face = j * (seen->faces - 1) / (PATH_PROBES - 1);
+        const sonopod_motion motion = body_motion(seen, body_of(seen, face));
+        memcpy(probe->xyz, seen->centres + 3 * face, sizeof probe->xyz);
         sonopod_motion_carry(
-            seen, 0, source->start + fraction(n * M_E) * (last_time(source) - source->start), 1,
+            &motion, 0, source->start + fraction(n * M_E) * (last_time(source) - source->start), 1,
             probe->xyz);
         add_scaled3(probe->xyz, span * (fraction(n * M_LN2) - 0.5), body->line, probe->xyz);
         probe->axis[0] = sqrt(1 - z * z) * cos(n), probe->axis[1] = sqrt(1 - z * z) * sin(n);
@@ -113,9 +113,10 @@ sonopod_status open_path_plan(pool *memory, const sonopod_source *source, const 
     self->wavenumber = 2 * M_PI * top / medium->c0;
     self->start = source->start, self->step = source->step / 2;
 
-    const sonopod_motion seen = motion_seen_from(&source->surface->motion, frame);
+    sonopod_surface seen = *source->surface;
+    seen.motion = motion_seen_from(&seen.motion, frame);
     sonopod_observers_centre(&body->surface, self->middle);
-    sonopod_motion_carry(&seen, 0, (source->start + last_time(source)) / 2, 1, self->middle);
+    surface_carry(&seen, (source->start + last_time(source)) / 2, self->middle);
     place_probes(source, body, self->green.images, &seen, self->probes);
     return SONOPOD_OK;
 }

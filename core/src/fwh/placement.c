@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fwh/approach.h"
 #include "fwh/terms.h"
-#include "fwh/whereabouts.h"
 #include "kernels/fwh_sums.h"
 #include "sonopod/motion.h"
 #include "sonopod/shape.h"
-#include "surface/motion.h"
+#include "surface/bodies.h"
 #include "surface/surface.h"
 
 enum { MOST_INSTANTS = 20000 };
@@ -89,7 +89,8 @@ static sonopod_status check_settings(const sonopod_surface *surface,
     for (int64_t i = 0; norm3(settings->ground_normal) > 0 && i < 2 * surface->faces; i++) {
         double centre[3];
         memcpy(centre, surface->centres + 3 * (i / 2), sizeof centre);
-        sonopod_motion_carry(&surface->motion, 0, i % 2 ? end : start, 1, centre);
+        const sonopod_motion motion = body_motion(surface, body_of(surface, i / 2));
+        sonopod_motion_carry(&motion, 0, i % 2 ? end : start, 1, centre);
         if (height(settings, centre) < -1e-9)
             return FAIL(SONOPOD_BAD_INPUT, "the surface reaches below the ground; the ground's "
                                            "normal must point into the air");
@@ -104,8 +105,25 @@ typedef struct {
     double start, end;
     pool memory;
     image_set surveyed;
-    double *gaps; /* [observers] */
+    double *gaps;         /* [observers] */
+    whereabouts *nearest; /* [observers], if the surface changes its shape */
 } placement;
+
+static sonopod_status check_place(const sonopod_observer *observer, whereabouts found,
+                                  double clearance)
+{
+    const double *xyz = observer->xyz;
+    if (found.fault)
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "observer '%s' at (%g %g %g) is %s the surface; FW-H holds outside it only",
+                    observer->name, xyz[0], xyz[1], xyz[2], found.fault);
+    if (found.gap < clearance * (1 - CLEARANCE_ROUNDING))
+        return FAIL(SONOPOD_BAD_INPUT,
+                    "observer '%s' is %.4g m from the surface; the model keeps the sound from "
+                    "%.4g m outward only, as `nearest` was set",
+                    observer->name, found.gap, clearance);
+    return SONOPOD_OK;
+}
 
 /* Follows the observer's image in the surface's own axes, in steps that cannot jump over the
  * surface. Lowers `least` to the gaps on the way. */
@@ -131,26 +149,15 @@ static sonopod_status follow(const placement *self, const sonopod_observer *obse
         const pose at = pose_at(&seen, time);
         to_own_frame(&at, place, x);
         const double distance = distance_to_middle(body, x);
-        const whereabouts found = distance <= body->radius + fmax(body->face_size, clearance)
-                                      ? locate(body, self->surveyed, x)
-                                      : (whereabouts){.gap = distance - body->radius};
-        const double gap = found.gap;
-        *least = fmin(*least, gap);
-        if (found.fault)
-            return FAIL(SONOPOD_BAD_INPUT,
-                        "observer '%s' at (%g %g %g) is %s the surface; FW-H holds outside it only",
-                        observer->name, xyz[0], xyz[1], xyz[2], found.fault);
+        const whereabouts found = locate_if_near(body, self->surveyed, clearance, x);
+        *least = fmin(*least, found.gap);
+        TRY(check_place(observer, found, clearance));
         if (distance < self->settings->nearest * body->radius)
             return FAIL(SONOPOD_BAD_INPUT,
                         "observer '%s' is %.3g radii (%.3g m) from the surface's middle; a model "
                         "keeps the sound from %g radii (%.3g m) outward only",
                         observer->name, distance / body->radius, distance, self->settings->nearest,
                         self->settings->nearest * body->radius);
-        if (gap < clearance * (1 - CLEARANCE_ROUNDING))
-            return FAIL(SONOPOD_BAD_INPUT,
-                        "observer '%s' is %.4g m from the surface; the model keeps the sound from "
-                        "%.4g m outward only, as `nearest` was set",
-                        observer->name, gap, clearance);
         const double speed = middle_speed + turn_rate * fmin(distance, reach);
         time += fmax(fmax(distance - reach, body->face_size) / speed,
                      (end - self->start) / MOST_INSTANTS);
@@ -160,7 +167,10 @@ static sonopod_status follow(const placement *self, const sonopod_observer *obse
 
 static sonopod_status check_distance(const placement *self, int64_t index)
 {
-    self->gaps[index] = INFINITY;
+    self->gaps[index] = self->nearest ? self->nearest[index].gap : INFINITY;
+    if (self->nearest)
+        return check_place(self->observers->items + index, self->nearest[index],
+                           self->settings->clearance);
     for (int64_t i = 0; i < self->body->echoes.count; i++)
         TRY(follow(self, self->observers->items + index, self->body->echoes.image + i,
                    self->gaps + index));
@@ -189,7 +199,13 @@ static sonopod_status survey(placement *self)
 {
     self->gaps = NEW(&self->memory, self->observers->count, double);
     TRY(pool_status(&self->memory));
-    return survey_images(&self->memory, self->body, &self->surveyed);
+    TRY(survey_images(&self->memory, self->body, &self->surveyed));
+    if (!changes_shape(&self->body->surface))
+        return SONOPOD_OK;
+    self->nearest = NEW(&self->memory, self->observers->count, whereabouts);
+    TRY(pool_status(&self->memory));
+    return nearest_approaches(self->body, self->surveyed, self->observers, self->settings,
+                              self->start, self->end, self->nearest);
 }
 
 sonopod_fwh_settings within_limits_of(const sonopod_source *source,
@@ -324,7 +340,7 @@ sonopod_status find_intervals(const sonopod_source *source, const scene *body,
     seen.motion = motion_seen_from(&seen.motion, green->observer_velocity);
     double middle[3];
     sonopod_observers_centre(&body->surface, middle);
-    sonopod_motion_carry(&seen.motion, 0, source->start + duration / 2, 1, middle);
+    surface_carry(&seen, source->start + duration / 2, middle);
     for (int64_t o = 0; o < sound->observers; o++) {
         add_scaled3(sound->signals[o].observer.xyz, -1, middle, sound->signals[o].offset);
         across3(sound->signals[o].offset, green->line, sound->signals[o].offset);

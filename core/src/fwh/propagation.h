@@ -23,6 +23,7 @@ struct radiator {
     int moves;
     int substeps;          /* of a moving emitter, in PERIOD samples */
     sonopod_motion motion; /* relative to the observers */
+    radiator *next;        /* of the next body, or NULL */
     double middle[3];
     int64_t span, observers;
     int64_t field_points; /* the images of one observer after another */
@@ -74,11 +75,17 @@ struct radiator_sum {
     const radiator_kernel *kernel;
     int64_t samples, first, count;
     int parts, threads;
-    int64_t length;    /* of the signals' transform, which is circular */
-    int64_t size;      /* of one signal's totals */
-    const void *plan;  /* the kernel's */
-    sum_share *shares; /* [threads] */
+    int64_t length;     /* of the signals' transform, which is circular */
+    int64_t size;       /* of one signal's totals */
+    const void *plan;   /* the kernel's */
+    sum_share *shares;  /* [threads] */
+    radiator_sum *next; /* likewise */
 };
+
+/* The middle and the radius of what emitters sweep, as the observers see it, without their slack.
+ */
+void sweep_emitters(const green_function *green, const emitter_bounds *bounds, double step,
+                    double sphere[4]);
 
 /* The low-pass response at `frequency`, in cycles per sample. */
 double radiator_gain(double frequency);

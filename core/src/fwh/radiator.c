@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "fwh/line_tail.h"
-#include "fwh/propagation.h"
+#include "fwh/radiator_bodies.h"
 #include "surface/motion.h"
 
 enum { MAX_DOPPLER = 40, MAX_SPAN = 1 << 22 };
@@ -103,6 +103,17 @@ static sonopod_status set_series(radiator *self, const emitter_bounds *bounds,
     return SONOPOD_OK;
 }
 
+void sweep_emitters(const green_function *green, const emitter_bounds *bounds, double step,
+                    double sphere[4])
+{
+    const sonopod_motion seen = motion_seen_from(&bounds->motion, green->observer_velocity),
+                         swept = bounds->confined ? motion_formula(&seen) : seen;
+    const double tail = UPSAMPLING_TAIL * step;
+    memcpy(sphere, bounds->middle, sizeof bounds->middle);
+    sphere[3] = bounds->radius;
+    motion_sphere(&swept, bounds->earliest - tail, bounds->latest + tail, sphere, sphere + 3);
+}
+
 static sonopod_status set_up(radiator *self, const emitter_bounds *bounds,
                              const double *observer_xyz)
 {
@@ -124,11 +135,11 @@ static sonopod_status set_up(radiator *self, const emitter_bounds *bounds,
         TRY(set_series(self, bounds, observer_xyz));
     self->motion = motion_seen_from(&bounds->motion, green->observer_velocity);
     self->moves = !motion_stands_still(&self->motion) || bounds->speed > 0;
-    const double tail = UPSAMPLING_TAIL * self->step;
-    double radius = bounds->radius;
-    memcpy(self->middle, bounds->middle, sizeof self->middle);
-    const sonopod_motion swept = bounds->confined ? motion_formula(&self->motion) : self->motion;
-    motion_sphere(&swept, bounds->earliest - tail, bounds->latest + tail, self->middle, &radius);
+    double own[4];
+    if (!bounds->swept)
+        sweep_emitters(green, bounds, self->step, own);
+    const double *sphere = bounds->swept ? bounds->swept : own, radius = sphere[3];
+    memcpy(self->middle, sphere, sizeof self->middle);
     TRY(set_delays(self, radius + bounds->slack));
     return set_substeps(self, bounds, radius);
 }
@@ -137,6 +148,8 @@ sonopod_status radiator_create(const green_function *green, const emitter_bounds
                                double step, int64_t observers, const double *observer_xyz,
                                radiator **created)
 {
+    if (bounds->bodies)
+        return create_for_bodies(green, bounds, step, observers, observer_xyz, created);
     pool memory = {0};
     radiator *self = NEW(&memory, 1, radiator);
     TRY(pool_status(&memory));
@@ -156,8 +169,10 @@ sonopod_status radiator_create(const green_function *green, const emitter_bounds
 
 void radiator_destroy(radiator *self)
 {
-    if (self)
+    for (radiator *next = NULL; self; self = next) {
+        next = self->next;
         pool_free(&self->memory);
+    }
 }
 
 int64_t radiator_lag(const radiator *self, int64_t observer)

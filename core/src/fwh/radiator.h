@@ -36,6 +36,8 @@ typedef struct {
      * block. */
     const float *displacement;
     int64_t displacement_stride;
+    /* [count], if the radiator has bodies: the one that each is on, whose axes are then its own. */
+    const int32_t *body;
 } emitter_block;
 
 static inline emitter_block emitter_slice(const emitter_block *all, int64_t first, int64_t count)
@@ -48,7 +50,8 @@ static inline emitter_block emitter_slice(const emitter_block *all, int64_t firs
         all->time,
         all->start ? all->start + 4 * first : NULL,
         all->displacement ? all->displacement + 3 * first * all->displacement_stride : NULL,
-        all->displacement_stride};
+        all->displacement_stride,
+        all->body ? all->body + first : NULL};
 }
 
 typedef struct radiator radiator;
@@ -65,6 +68,10 @@ typedef struct {
      * are `confined`, that covers their path too, so lag and span are the same for any path. */
     double slack, speed;
     int confined;
+    /* Optional: a surface whose bodies they are on, and which then gives their motions. */
+    const sonopod_surface *bodies;
+    /* Optional: the middle and the radius of what they sweep, as the observers see it. */
+    const double *swept;
     /* In 2-D: the surface that the emitters lie on, and the times that are heard of it. */
     const sonopod_surface *surface;
     double start, end;
@@ -99,7 +106,8 @@ sonopod_status radiator_sum_create(const radiator *owner, int64_t samples, int64
 sonopod_status radiator_sum_add(radiator_sum *self, const emitter_block *emitters, int thread);
 
 /* Ends the sum: `receive` gets each signal [count], in threads. Part 0 is the whole pressure. The
- * term is 0 unless terms are delivered. */
+ * term is 0 unless terms are delivered. Several bodies give theirs one after the other, to be
+ * added. */
 typedef void (*signal_receiver)(void *context, int64_t observer, int part, int term,
                                 const double *signal);
 sonopod_status radiator_sum_deliver(radiator_sum *self, signal_receiver receive, void *context);

@@ -5,9 +5,9 @@
 
 #include "fwh/huge.h"
 #include "fwh/line_tail.h"
-#include "fwh/propagation.h"
+#include "fwh/radiator_bodies.h"
 
-static sonopod_status create_sum(const radiator *owner, int64_t samples, int64_t first,
+static sonopod_status create_one(const radiator *owner, int64_t samples, int64_t first,
                                  int64_t count, int parts, int threads, radiator_sum **created)
 {
     pool memory = {0};
@@ -27,6 +27,21 @@ static sonopod_status create_sum(const radiator *owner, int64_t samples, int64_t
     return status;
 }
 
+static sonopod_status create_sum(const radiator *owner, int64_t samples, int64_t first,
+                                 int64_t count, int parts, int threads, radiator_sum **created)
+{
+    for (radiator_sum **link = created; owner; owner = owner->next, link = &(*link)->next) {
+        const sonopod_status status =
+            create_one(owner, samples, first, count, parts, threads, link);
+        if (status) {
+            radiator_sum_destroy(*created);
+            *created = NULL;
+            return status;
+        }
+    }
+    return SONOPOD_OK;
+}
+
 sonopod_status radiator_sum_create(const radiator *owner, int64_t samples, int64_t first,
                                    int64_t count, int parts, radiator_sum **created)
 {
@@ -35,11 +50,12 @@ sonopod_status radiator_sum_create(const radiator *owner, int64_t samples, int64
 
 void radiator_sum_destroy(radiator_sum *self)
 {
-    if (!self)
-        return;
-    for (int t = 0; t < self->threads; t++)
-        pool_free(&self->shares[t].memory);
-    pool_free(&self->memory);
+    for (radiator_sum *next = NULL; self; self = next) {
+        next = self->next;
+        for (int t = 0; t < self->threads; t++)
+            pool_free(&self->shares[t].memory);
+        pool_free(&self->memory);
+    }
 }
 
 static void open_share(const radiator_sum *self, sum_share *share)
@@ -52,7 +68,7 @@ static void open_share(const radiator_sum *self, sum_share *share)
     share->work = self->kernel->open(self, &share->memory);
 }
 
-sonopod_status radiator_sum_add(radiator_sum *self, const emitter_block *emitters, int thread)
+static sonopod_status add_to_one(radiator_sum *self, const emitter_block *emitters, int thread)
 {
     sum_share *share = self->shares + thread;
     const int is_first = !share->totals;
@@ -63,6 +79,12 @@ sonopod_status radiator_sum_add(radiator_sum *self, const emitter_block *emitter
     if (is_first && thread == 0) /* while the other threads have work */
         fft_plan_double(FFT_COMPLEX_TO_REAL, self->length);
     return SONOPOD_OK;
+}
+
+sonopod_status radiator_sum_add(radiator_sum *self, const emitter_block *emitters, int thread)
+{
+    return self->next ? add_by_bodies(self, emitters, thread, add_to_one)
+                      : add_to_one(self, emitters, thread);
 }
 
 typedef struct {
@@ -160,7 +182,7 @@ static sonopod_status take_signals(void *context, int64_t job, int thread)
     return status;
 }
 
-sonopod_status radiator_sum_deliver(radiator_sum *self, signal_receiver receive, void *context)
+static sonopod_status deliver_one(const radiator_sum *self, signal_receiver receive, void *context)
 {
     pool memory = {0};
     double *gain = NEW(&memory, self->length / 2, double);
@@ -177,6 +199,13 @@ sonopod_status radiator_sum_deliver(radiator_sum *self, signal_receiver receive,
         status = parallel_for(job.jobs, take_signals, &job);
     pool_free(&memory);
     return status;
+}
+
+sonopod_status radiator_sum_deliver(radiator_sum *self, signal_receiver receive, void *context)
+{
+    for (; self; self = self->next)
+        TRY(deliver_one(self, receive, context));
+    return SONOPOD_OK;
 }
 
 typedef struct {

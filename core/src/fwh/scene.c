@@ -108,7 +108,7 @@ double face_width(const sonopod_surface *surface, int64_t face)
     return thickness > 0 ? area / thickness : sqrt(area);
 }
 
-static void measure_body(scene *self)
+void measure_body(scene *self)
 {
     const sonopod_surface *surface = &self->surface;
     sonopod_surface_extent(surface, self->middle, &self->radius);

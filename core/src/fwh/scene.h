@@ -19,6 +19,9 @@ sonopod_status open_scene(pool *memory, const sonopod_surface *surface,
                           const sonopod_medium *medium, const sonopod_fwh_settings *settings,
                           scene *self);
 
+/* Sets `middle`, `radius` and `face_size` from the faces. */
+void measure_body(scene *self);
+
 /* The side of a face; in 2-D, the one across the line. */
 double face_width(const sonopod_surface *surface, int64_t face);
 

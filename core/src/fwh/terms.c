@@ -29,6 +29,7 @@ typedef struct {
     term_store store; /* its series have `pad` samples of room to either side */
     selection chosen;
     displacement_store displacement; /* of a deforming surface */
+    int32_t *body;                   /* [count], if it has bodies */
     int64_t pad, blocks, part;
     /* [count][4], unless all is fixed: the terms before the block, and as they stand at its end,
      * less any constant that is not to radiate. */
@@ -53,7 +54,7 @@ static sonopod_status load_block(term_reader *self, int64_t block)
     store->samples = (block + 1) * source->samples / self->blocks - store->first;
     if (source->emitters)
         return load_emitters(store);
-    return source->surface->deformation ? load_deforming_faces(store) : load_faces(store);
+    return changes_shape(source->surface) ? load_deforming_faces(store) : load_faces(store);
 }
 
 static sample_view end_view(const term_store *store, int64_t end, int64_t first, int64_t count)
@@ -188,6 +189,7 @@ static sonopod_status open_reader(term_reader *self, const sonopod_fwh_settings 
     store->offset = NEW(memory, 4 * most, double);
     self->start = fixed ? NULL : NEW(memory, 4 * most, double);
     self->latest = fixed ? NULL : NEW(memory, 4 * most, double);
+    self->body = surface->bodies ? NEW(memory, most, int32_t) : NULL;
     TRY(pool_status(memory));
     store->series = series + self->pad;
     return parallel_for(thread_count(), touch_chunk, self);
@@ -207,7 +209,7 @@ static sonopod_status visit_block(term_reader *self, int64_t block, term_visitor
     term_block loaded = {
         .block = {self->chosen.count, self->chosen.xyz, store->series - before, store->stride,
                   store->source->start + (double)(store->first - before) * store->source->step,
-                  .start = self->start},
+                  .start = self->start, .body = self->body},
         .first = store->first - before,
         .samples = before + store->samples + after,
         .own_first = before,
@@ -225,6 +227,9 @@ static sonopod_status visit_block(term_reader *self, int64_t block, term_visitor
 static sonopod_status visit_part(term_reader *self, term_visitor visit, void *context)
 {
     choose_part(&self->chosen, self->part);
+    for (int64_t e = 0; self->body && e < self->chosen.count; e++)
+        self->body[e] = body_of(self->store.source->surface,
+                                face_of_emitter(self->store.source, self->chosen.index[e]));
     if (self->store.source->surface->deformation)
         TRY(displacement_open(&self->displacement, self->store.source, self->chosen.count,
                               self->chosen.index, self->store.stride));
@@ -261,6 +266,7 @@ sonopod_status block_radiator(const sonopod_source *source, const green_function
         .latest = latest,
         .slack = deformation_reach(source->surface), /* for its prediction */
         .speed = deformation_speed(source->surface),
+        .bodies = source->surface->bodies ? source->surface : NULL,
         .surface = source->surface,
         .start = source->start,
         .end = last_time(source),

@@ -55,3 +55,11 @@ whereabouts locate(const scene *self, image_set surveyed, const double x[3])
     }
     return (whereabouts){sqrt(least), on ? "on" : fabs(share) > 0.5 ? "inside" : NULL};
 }
+
+whereabouts locate_if_near(const scene *self, image_set surveyed, double clearance,
+                           const double x[3])
+{
+    const double gap = distance_to_middle(self, x) - self->radius;
+    return gap <= fmax(self->face_size, clearance) ? locate(self, surveyed, x)
+                                                   : (whereabouts){.gap = gap};
+}

@@ -20,3 +20,7 @@ typedef struct {
 } whereabouts;
 
 whereabouts locate(const scene *self, image_set surveyed, const double x[3]);
+
+/* The same, but from beyond the clearance of the body's sphere only the gap to that. */
+whereabouts locate_if_near(const scene *self, image_set surveyed, double clearance,
+                           const double x[3]);

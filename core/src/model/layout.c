@@ -35,10 +35,16 @@ sonopod_status layout_body(pool *memory, const layout *self, green_function *gre
                          self->nearest, green);
 }
 
-void hold_near_sentinels(layout *self, sonopod_knot *held)
+sonopod_status hold_near_sentinels(pool *memory, layout *self)
 {
-    hold_path(&self->surface.motion, self->middle, self->radius, held);
-    self->surface.motion.path = held;
+    return hold_surface(memory, self->middle, self->radius, &self->surface);
+}
+
+const int32_t *tile_bodies(const layout *self, int64_t tile, int32_t *room)
+{
+    for (int i = 0; self->surface.bodies && i < tile_size(&self->tiles, tile); i++)
+        room[i] = body_of(&self->surface, tile_faces(&self->tiles, tile)[i]);
+    return self->surface.bodies ? room : NULL;
 }
 
 sonopod_status layout_radiator(const layout *self, int64_t count, const double *xyz,
@@ -48,12 +54,14 @@ sonopod_status layout_radiator(const layout *self, int64_t count, const double *
     const sonopod_deformation stray = {.reach = 2 * self->radius};
     sonopod_surface planned = self->surface;
     planned.motion = motion_formula(&planned.motion);
+    planned.bodies = NULL;
     planned.deformation = planned.motion.unsteady ? &stray : NULL;
     emitter_bounds bounds = {.radius = self->radius,
                              .motion = self->surface.motion,
                              .slack = sonopod_surface_moves(&planned) ? stray.reach : 0,
                              .speed = deformation_speed(&self->surface),
                              .confined = 1,
+                             .bodies = self->surface.bodies ? &self->surface : NULL,
                              .surface = &planned,
                              .end = INFINITY};
     memcpy(bounds.middle, self->middle, sizeof bounds.middle);

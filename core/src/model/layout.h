@@ -5,6 +5,7 @@
 #include "fwh/radiator.h"
 #include "fwh/whitening.h"
 #include "sonopod/source.h"
+#include "surface/bodies.h"
 #include "surface/deformation.h"
 
 /* The streams are the fields, by their own numbers, and then these. */
@@ -65,8 +66,11 @@ sonopod_status layout_body(pool *memory, const layout *self, green_function *gre
 double layout_spreading(const layout *self, const double x[3]);
 
 /* The encoder's observers stay where they are, so to them a surface that strays far is held back.
- * Makes its path so, in held [knots]. */
-void hold_near_sentinels(layout *self, sonopod_knot *held);
+ * Makes its paths so, in `memory`. */
+sonopod_status hold_near_sentinels(pool *memory, layout *self);
+
+/* The bodies of a tile's faces, in room [its faces]; NULL if the surface is one body. */
+const int32_t *tile_bodies(const layout *self, int64_t tile, int32_t *room);
 
 /* For observers [count][3] that travel with the surface, whose path is held. */
 sonopod_status layout_radiator(const layout *self, int64_t count, const double *xyz,

@@ -232,13 +232,13 @@ sonopod_status run_open(const start_list *starts, const solver_start *last, run 
 /* The sample rate was chosen for a speed that the surface may have outgrown. */
 static double fmax_for_speed(const run *self, double from, double to)
 {
-    sonopod_surface surface = self->shape.surface;
-    if (surface.motion.knots == 0 || !has_stream(&self->shape, ACOUSTIC) ||
+    const sonopod_surface *surface = &self->shape.surface;
+    if (surface->motion.knots == 0 || !has_stream(&self->shape, ACOUSTIC) ||
         !(self->shape.step > 1.001 * self->totals.longest_step))
         return self->shape.fmax;
-    surface.motion = motion_between(&surface.motion, from, to);
     const double flat = FLAT_PERCENT / 100.0 / self->shape.step;
-    return fmin(self->shape.fmax, flat / (1 + tip_mach(&surface, &self->shape.medium)));
+    return fmin(self->shape.fmax,
+                flat / (1 + tip_mach_between(surface, &self->shape.medium, from, to)));
 }
 
 double run_resolved(const run *self, double from, double to)

@@ -15,8 +15,7 @@ static double grain_of(const layout *shape, int column)
     return GRAIN * (column > 4 ? shape->radius : 1);
 }
 
-void put_path(bytes *out, const layout *shape, const sonopod_knot *knots, int64_t first,
-              int64_t count, const sonopod_deformation *sway)
+static void put_knots(bytes *out, const layout *shape, const sonopod_knot *knots, int64_t count)
 {
     pool scratch = {0};
     uint64_t *whole = NEW(&scratch, COLUMNS * count, uint64_t);
@@ -36,30 +35,40 @@ void put_path(bytes *out, const layout *shape, const sonopod_knot *knots, int64_
         for (int64_t i = 0; i < count; i++)
             column[i] = column[i] << 1 ^ -(column[i] >> 63);
     }
-    const int64_t begun = begin_record(out);
-    put_double(out, sway->reach);
-    put_double(out, sway->speed);
     if (whole)
         put_packed(out, whole, COLUMNS * count, sizeof *whole);
-    end_record(
-        out, begun,
-        (record_header){
-            .kind = RECORD_PATH, .stream = DEFORMATION, .first = first, .samples = (int32_t)count});
     pool_free(&scratch);
 }
 
-/* Appends the record's knots. Returns whether it is intact. */
-static int get_knots(const record *from, const layout *shape, sonopod_deformation *sway,
-                     bytes *path)
+void put_path(bytes *out, const layout *shape, const path_part *part,
+              const sonopod_deformation *sway)
 {
-    const int64_t count = from->head.samples;
+    const body_list *bodies = part->bodies;
+    const int64_t begun = begin_record(out);
+    put_double(out, sway->reach);
+    put_double(out, sway->speed);
+    put_count(out, bodies->count - part->known);
+    for (int b = part->known; b < bodies->count; b++)
+        put_count(out, bodies->parents[b]);
+    if (bodies->count > part->known)
+        put_packed(out, bodies->of_face, shape->surface.faces, sizeof *bodies->of_face);
+    for (int b = 0; b < bodies->count; b++)
+        put_knots(out, shape, part->paths[b], part->count);
+    end_record(out, begun,
+               (record_header){.kind = RECORD_PATH,
+                               .stream = DEFORMATION,
+                               .first = part->first,
+                               .samples = (int32_t)part->count});
+}
+
+/* Appends them to the path. */
+static void get_knots(cursor *in, const layout *shape, int64_t count, bytes *path)
+{
     pool scratch = {0};
-    cursor in = record_payload(from);
-    const double reach = get_double(&in), speed = get_double(&in);
-    uint64_t *whole = get_packed(&in, &scratch, COLUMNS * count, sizeof *whole);
-    const int intact = whole && !in.failed && reach >= 0 && speed >= 0 && reach + speed < 1e15;
+    uint64_t *whole = get_packed(in, &scratch, COLUMNS * count, sizeof *whole);
     double *values =
-        intact ? (double *)put_space(path, count * (int64_t)sizeof(sonopod_knot)) : NULL;
+        whole ? (double *)put_space(path, count * (int64_t)sizeof(sonopod_knot)) : NULL;
+    path->failed |= scratch.failed;
     for (int c = 0; values && c < COLUMNS; c++) {
         uint64_t *column = whole + c * count;
         for (int64_t i = 0; i < count; i++)
@@ -73,10 +82,83 @@ static int get_knots(const record *from, const layout *shape, sonopod_deformatio
             else
                 values[i * COLUMNS + c] = (double)(int64_t)column[i] * grain_of(shape, c);
     }
-    if (intact)
-        sway->reach = reach, sway->speed = speed;
     pool_free(&scratch);
-    return intact;
+}
+
+typedef struct {
+    pool memory;
+    body_list bodies;
+    bytes paths[MOST_BODIES];
+    int64_t knots;
+} path_reader;
+
+/* Bodies that split off take a copy of their parent's path. */
+static void get_bodies(cursor *in, int64_t faces, path_reader *self, body_list *list)
+{
+    const int known = list->count;
+    list->count += (int)get_count(in, MOST_BODIES - known);
+    for (int b = known; b < list->count; b++) {
+        const bytes *past = self->paths + (list->parents[b] = (int32_t)get_count(in, b - 1));
+        put(self->paths + b, past->data, past->size);
+    }
+    if (list->count == known)
+        return;
+    list->of_face = get_packed(in, &self->memory, faces, sizeof *list->of_face);
+    uint64_t used = 0;
+    for (int64_t i = 0; list->of_face && i < faces; i++)
+        used |= 1ULL << min64((uint32_t)list->of_face[i], MOST_BODIES);
+    in->failed |= used != (1ULL << list->count) - 1;
+}
+
+/* Returns whether the record is intact. */
+static int get_part(const record *from, const layout *shape, sonopod_deformation *sway,
+                    path_reader *self)
+{
+    cursor in = record_payload(from);
+    const double reach = get_double(&in), speed = get_double(&in);
+    body_list list = self->bodies;
+    get_bodies(&in, shape->surface.faces, self, &list);
+    for (int b = 0; b < list.count; b++)
+        get_knots(&in, shape, from->head.samples, self->paths + b);
+    if (in.failed || !(reach >= 0 && speed >= 0 && reach + speed < 1e15))
+        return 0;
+    sway->reach = reach, sway->speed = speed;
+    self->bodies = list, self->knots += from->head.samples;
+    return 1;
+}
+
+static sonopod_status keep_paths(const path_reader *from, pool *memory, sonopod_surface *surface)
+{
+    sonopod_motion *motion = &surface->motion;
+    const sonopod_knot *paths[MOST_BODIES] = {0};
+    TRY(pool_status(&from->memory));
+    motion->knots = from->knots;
+    for (int b = 0; b < from->bodies.count; b++) {
+        TRY(bytes_status(from->paths + b));
+        motion->path = paths[b] =
+            pool_copy(memory, from->paths[b].data, from->knots, sizeof(sonopod_knot));
+        TRY(pool_status(memory));
+        TRY(path_validate(motion));
+    }
+    if (from->bodies.count > 1 && from->knots > 0) {
+        motion->path = leading_path(motion, from->bodies.count, paths);
+        surface->bodies = bodies_create(memory, surface, &from->bodies, paths);
+    }
+    return pool_status(memory);
+}
+
+static sonopod_status read_parts(run *self, sonopod_deformation *sway)
+{
+    path_reader reader = {.bodies.count = 1};
+    const entry *part = self->paths.items, *end = part + self->paths.count;
+    while (part < end && part->source.head.first == reader.knots &&
+           get_part(&part->source, &self->shape, sway, &reader))
+        part++;
+    const sonopod_status status = keep_paths(&reader, &self->memory, &self->shape.surface);
+    for (int b = 0; b < MOST_BODIES; b++)
+        bytes_free(reader.paths + b);
+    pool_free(&reader.memory);
+    return status;
 }
 
 sonopod_status read_path(run *self)
@@ -96,18 +178,7 @@ sonopod_status read_path(run *self)
         self->reference[DEFORMATION] =
             NEW(&self->memory, DEFORMATION_VALUES * surface->faces, float);
     TRY(pool_status(&self->memory));
-    bytes path = {0};
-    for (const entry *part = parts->items; part < parts->items + parts->count; part++) {
-        if (part->source.head.first != motion->knots ||
-            !get_knots(&part->source, &self->shape, sway, &path))
-            break;
-        motion->knots = path.size / (int64_t)sizeof(sonopod_knot);
-    }
-    motion->path = pool_copy(&self->memory, path.data, motion->knots, sizeof(sonopod_knot));
-    self->memory.failed |= path.failed;
-    bytes_free(&path);
-    TRY(pool_status(&self->memory));
-    TRY(path_validate(motion));
+    TRY(read_parts(self, sway));
     surface->deformation = has_stream(&self->shape, DEFORMATION) ? sway : NULL;
     /* The last knot is less than a sample before the last time step. A checkpoint's windows reach
      * further than that. */

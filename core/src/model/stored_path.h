@@ -3,12 +3,20 @@
 
 #include "model/decoder.h"
 
-/* Appends a record of the knots from number `first` on. `sway` gives the reach and the speed of the
- * deformation so far. */
-void put_path(bytes *out, const layout *shape, const sonopod_knot *knots, int64_t first,
-              int64_t count, const sonopod_deformation *sway);
+/* Some knots of every body's path. */
+typedef struct {
+    int64_t first, count;
+    const sonopod_knot *paths[MOST_BODIES]; /* from number `first` on */
+    const body_list *bodies;
+    int known; /* bodies, that the records before have */
+} path_part;
 
-/* Gives the run's surface its path, and its deformation's bounds. The run ends where they do. */
+/* Appends its record. `sway` gives the reach and the speed of the deformation so far. */
+void put_path(bytes *out, const layout *shape, const path_part *part,
+              const sonopod_deformation *sway);
+
+/* Gives the run's surface its bodies' paths, and its deformation's bounds. The run ends where they
+ * do. */
 sonopod_status read_path(run *self);
 
 /* A deformation that can be read, from the run's stream. It is released with the decoders [tiles].

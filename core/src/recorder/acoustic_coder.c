@@ -193,7 +193,7 @@ static sonopod_status set_allowance(acoustic_window *self)
     /* The probes have the last word, so the search may go by a sample. */
     target->every = shape->tiles.count >= 15 ? 5 : 1;
     self->mach = tip_mach(&shape->surface, &shape->medium);
-    self->spin = motion_turn_rate(&shape->surface.motion) * target->bins * shape->step / M_PI;
+    self->spin = surface_turn_rate(&shape->surface) * target->bins * shape->step / M_PI;
     self->at_observer = is_whitened(shape) ? self->allowed : NEW(&target->memory, count, double);
     TRY(team_agree(target->owner->ranks, pool_status(&target->memory)));
     TRY(find_allowance(self->history, target->owner, &target->span, self->decimation,

@@ -317,9 +317,8 @@ static sonopod_status continue_run(sonopod_recorder *self, const sonopod_surface
                        layout_take_over(&self->memory, &saved->with.shape, &self->shape)));
     TRY(team_agree(self->ranks, take_share(self, surface)));
     TRY(team_agree(self->ranks, get_intake(self, saved)));
-    TRY(team_agree(
-        self->ranks,
-        track_load(self, &saved->file, self->settling ? NULL : &saved->with.shape.surface.motion)));
+    TRY(team_agree(self->ranks, track_load(self, &saved->file,
+                                           self->settling ? NULL : &saved->with.shape.surface)));
     TRY(set_up(self, first_band(&self->settings).step, self->settling ? NULL : saved->common.hops));
     if (self->settling)
         return SONOPOD_OK;

@@ -68,6 +68,12 @@ struct sonopod_recorder {
     sonopod_leading_modes leading[SONOPOD_FIELDS]; /* of the latest tables, on rank 0 */
 };
 
+/* The body of a face, which counts in the caller's order. */
+static inline int track_body(const sonopod_recorder *self, int64_t face)
+{
+    return self->track.bodies.of_face ? self->track.bodies.of_face[self->owned[face]] : 0;
+}
+
 /* band.c: the highest frequency kept, and the time step that it is planned for. */
 typedef struct {
     double fmax, step;

@@ -19,9 +19,9 @@ typedef struct {
     time_steps step; /* its first counts */
     int index;       /* among the steps that came with it */
     double *row;
-    pose at;
-    sonopod_medium medium;      /* in the surface's own axes */
-    const face_change *changes; /* in the caller's order; NULL if the surface is rigid */
+    pose at[MOST_BODIES];
+    sonopod_medium media[MOST_BODIES]; /* in the bodies' own axes */
+    const face_change *changes;        /* in the caller's order; NULL if the surface is rigid */
 } filling;
 
 /* `part` of a row holds this rank's faces from the result up to `end`. */
@@ -37,10 +37,16 @@ static int64_t part_count(const sonopod_recorder *self)
 }
 
 /* `face` counts in the order of a row. */
+static int body_of_row(const filling *job, int64_t face)
+{
+    return track_body(job->self, job->self->places[face]);
+}
+
 static moving_face face_of_row(const filling *job, int64_t face)
 {
     const sonopod_recorder *self = job->self;
-    return face_in_motion(&job->at, self->centres + 3 * face, self->areas + 3 * face,
+    return face_in_motion(job->at + body_of_row(job, face), self->centres + 3 * face,
+                          self->areas + 3 * face,
                           job->changes ? job->changes + self->places[face] : NULL);
 }
 
@@ -61,8 +67,9 @@ static void moving_terms(const filling *job, int64_t first, int64_t count, const
 {
     for (int64_t i = 0; i < count; i++) {
         const moving_face face = face_of_row(job, first + i);
-        moving_face_terms(&job->at, &job->medium, &face, p[i], rho[i], U ? U + 3 * i : NULL,
-                          terms + 4 * i);
+        const int body = body_of_row(job, first + i);
+        moving_face_terms(job->at + body, job->media + body, &face, p[i], rho[i],
+                          U ? U + 3 * i : NULL, terms + 4 * i);
     }
 }
 
@@ -71,7 +78,7 @@ static void add_wall_stress(const filling *job, int64_t first, int64_t count, co
 {
     for (int64_t i = 0; i < count; i++) {
         double own[3], *loading = terms + 4 * i + 1;
-        to_own_axes(&job->at, stress + 3 * i, own);
+        to_own_axes(job->at + body_of_row(job, first + i), stress + 3 * i, own);
         const moving_face face = face_of_row(job, first + i);
         add_scaled3(loading, norm3(face.area), own, loading);
     }
@@ -132,7 +139,7 @@ static sonopod_status fill_one(const filling *job, int64_t part,
     }
     const double *flow = shape->surface.solid ? NULL : U;
     if (has_stream(shape, ACOUSTIC) && is_whitened(shape))
-        fixed_terms(job->medium, self->areas + 3 * first, count, p, rho, flow, values[ACOUSTIC]);
+        fixed_terms(*job->media, self->areas + 3 * first, count, p, rho, flow, values[ACOUSTIC]);
     else if (has_stream(shape, ACOUSTIC))
         moving_terms(job, first, count, p, rho, flow, values[ACOUSTIC]);
     if (has_stream(shape, ACOUSTIC) && !flow && self->settings.wall_stress)
@@ -181,15 +188,11 @@ static sonopod_status fill_parts(sonopod_recorder *self, const time_steps *steps
     for (int n = 0; n < steps->count; n++) {
         filling *job = &all.steps[n];
         const placed_step *placed = track_step(&self->track, steps->times[n]);
-        const sonopod_motion formula = motion_formula(&shape->surface.motion);
-        *job = (filling){self,
-                         steps_after(steps, self->share.faces, n),
-                         n,
-                         resampler_input(self->to_uniform, n),
-                         .at = placed ? pose_of_knot(&formula, &placed->knot, &placed->rate)
-                                      : pose_at(&formula, steps->times[n]),
-                         .changes = placed ? placed->changes : NULL};
-        job->medium = medium_in_own_axes(&job->at, &shape->medium);
+        job->self = self, job->index = n;
+        job->step = steps_after(steps, self->share.faces, n);
+        job->row = resampler_input(self->to_uniform, n);
+        job->changes = placed ? placed->changes : NULL;
+        track_poses(self, placed, steps->times[n], job->at, job->media);
     }
     return parallel_for(part_count(self), fill_part, &all);
 }

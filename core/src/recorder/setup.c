@@ -65,13 +65,14 @@ sonopod_status check_settings(const sonopod_surface *surface, const sonopod_medi
 static void find_sphere(const sonopod_surface *surface, layout *shape)
 {
     sonopod_observers_centre(surface, shape->middle);
-    shape->radius = surface_reach(surface, shape->middle);
+    shape->radius =
+        fmax(surface_reach(surface, shape->middle), swept_reach(surface, shape->middle));
     double area = 0;
     for (int64_t i = 0; i < surface->faces; i++)
         area = fmax(area, face_area(surface, i));
     shape->radius = fmax(shape->radius, fmax(0.1 * sqrt(area), 1e-9));
     shape->radius += deformation_reach(surface);
-    const double sway = path_sway(&surface->motion, shape->middle);
+    const double sway = surface_sway(surface, shape->middle);
     shape->radius += sway < WIDEST_SWAY * shape->radius ? sway : 0;
 }
 

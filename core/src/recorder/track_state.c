@@ -10,21 +10,10 @@ typedef struct {
     int64_t deforms, seen, steps;
     int64_t first_knot, logged;
     double reach, speed;
-    sonopod_knot knots[FOLLOWED_STEPS];
+    int64_t bodies, logged_bodies;
 } track_head;
 
-/* values [faces][width] are in the caller's order, and are stored in that of the tiles. */
-static sonopod_status put_faces(const sonopod_recorder *self, const double *values, int width,
-                                bytes *out)
-{
-    bytes mine = {0};
-    for (int64_t i = 0; i < self->share.faces; i++)
-        put(&mine, values + width * self->places[i], width * (int64_t)sizeof *values);
-    const sonopod_status status = team_gather(self->ranks, &mine, out);
-    bytes_free(&mine);
-    return status;
-}
-
+/* The reverse of track_gather. */
 static void get_faces(const sonopod_recorder *self, double *values, int width, cursor *in)
 {
     const int64_t size = width * (int64_t)sizeof *values, all = self->shape.surface.faces * size;
@@ -37,11 +26,39 @@ static void get_faces(const sonopod_recorder *self, double *values, int width, c
     in->next += all, in->left -= all;
 }
 
+/* The sentinels were placed for the bodies that were known at first, so they are kept too. */
+static void put_bodies(const sonopod_recorder *self, bytes *out)
+{
+    const body_list *list = &self->track.bodies;
+    put(out, list->parents, sizeof list->parents);
+    put_packed(out, list->of_face, self->shape.surface.faces, sizeof *list->of_face);
+    put(out, self->far_field.xyz, sizeof self->far_field.xyz);
+    put(out, self->far_field.probe_xyz, sizeof self->far_field.probe_xyz);
+}
+
+static sonopod_status get_bodies(sonopod_recorder *self, int count, cursor *in)
+{
+    track *own = &self->track;
+    const int64_t faces = self->shape.surface.faces, values = 3LL * (EXACT_OBSERVERS + PROBES);
+    body_list list = {.count = count};
+    get(in, list.parents, sizeof list.parents);
+    list.of_face = get_packed(in, &own->memory, faces, sizeof *list.of_face);
+    own->listeners = NEW(&own->memory, values, double);
+    TRY(pool_status(&own->memory));
+    get(in, own->listeners, values * (int64_t)sizeof(double));
+    for (int b = 1; b < count; b++)
+        in->failed |= list.parents[b] < 0 || list.parents[b] >= b;
+    for (int64_t i = 0; !in->failed && i < faces; i++)
+        in->failed = list.of_face[i] < 0 || list.of_face[i] >= count;
+    TRY(checkpoint_status(in));
+    return track_take_bodies(self, &list);
+}
+
 sonopod_status track_store(sonopod_recorder *self, int with_steps, bytes *out)
 {
     const track *own = &self->track;
     const follower *faces = &own->faces;
-    if (faces->seen == 0 && own->knots.size == 0)
+    if (faces->seen == 0 && own->knots->size == 0)
         return SONOPOD_OK;
     const placed_step *steps = (const placed_step *)own->steps.data;
     track_head head = {own->deforms,
@@ -50,21 +67,25 @@ sonopod_status track_store(sonopod_recorder *self, int with_steps, bytes *out)
                        own->first_knot,
                        own->logged,
                        own->sway.reach,
-                       .speed = own->sway.speed};
-    memcpy(head.knots, faces->knots, sizeof head.knots);
+                       own->sway.speed,
+                       own->bodies.count,
+                       own->logged_bodies};
     track_put(self, out);
     const int64_t begun = begin_record(out);
     put(out, &head, sizeof head);
+    if (head.bodies > 1)
+        put_bodies(self, out);
+    put(out, faces->knots, head.bodies * (int64_t)sizeof *faces->knots);
     if (own->deforms)
-        TRY(put_faces(self, faces->rest, DEFORMATION_VALUES, out));
+        TRY(track_gather(self, faces->rest, DEFORMATION_VALUES, out));
     for (int n = 0; own->deforms && n < faces->seen; n++)
-        TRY(put_faces(self, faces->changes[n], DEFORMATION_VALUES, out));
+        TRY(track_gather(self, faces->changes[n], DEFORMATION_VALUES, out));
     for (const placed_step *step = steps; step < steps + head.steps; step++) {
-        put(out, &step->knot, sizeof step->knot);
-        put(out, &step->rate, sizeof step->rate);
+        put(out, step->knots, head.bodies * (int64_t)sizeof *step->knots);
+        put(out, step->rates, head.bodies * (int64_t)sizeof *step->rates);
         put_count(out, step->changes != NULL);
         if (step->changes)
-            TRY(put_faces(self, (const double *)step->changes, CHANGE_VALUES, out));
+            TRY(track_gather(self, (const double *)step->changes, CHANGE_VALUES, out));
     }
     end_record(out, begun, (record_header){.kind = RECORD_TRACK});
     return SONOPOD_OK;
@@ -76,9 +97,9 @@ static sonopod_status get_steps_placed(sonopod_recorder *self, int64_t count, cu
     face_change *changes = NEW(&scratch, self->share.faces, face_change);
     sonopod_status status = pool_status(&scratch);
     for (int64_t n = 0; !status && n < count; n++) {
-        placed_step step;
-        get(in, &step.knot, sizeof step.knot);
-        get(in, &step.rate, sizeof step.rate);
+        placed_step step = {0};
+        get(in, step.knots, self->track.bodies.count * (int64_t)sizeof *step.knots);
+        get(in, step.rates, self->track.bodies.count * (int64_t)sizeof *step.rates);
         step.changes = get_count(in, 1) ? changes : NULL;
         if (step.changes)
             get_faces(self, (double *)changes, CHANGE_VALUES, in);
@@ -88,8 +109,22 @@ static sonopod_status get_steps_placed(sonopod_recorder *self, int64_t count, cu
     return status;
 }
 
+/* A body that has split off since the record's last knot has its parent's path. */
+static sonopod_status take_knots(track *self, const sonopod_surface *stored)
+{
+    for (int b = 0; b < self->bodies.count; b++) {
+        int known = b;
+        while (known >= body_count(stored))
+            known = self->bodies.parents[known];
+        put(self->knots + b, body_motion(stored, known).path + self->first_knot,
+            (stored->motion.knots - self->first_knot) * (int64_t)sizeof(sonopod_knot));
+        TRY(bytes_status(self->knots + b));
+    }
+    return SONOPOD_OK;
+}
+
 sonopod_status track_load(sonopod_recorder *self, const log_file *checkpoint,
-                          const sonopod_motion *path)
+                          const sonopod_surface *stored)
 {
     record found = {0};
     for (int64_t offset = 0; found.head.kind != RECORD_TRACK;)
@@ -99,26 +134,30 @@ sonopod_status track_load(sonopod_recorder *self, const log_file *checkpoint,
     track_head head;
     get(&in, &head, sizeof head);
     in.failed |= head.seen < 0 || head.seen > FOLLOWED_STEPS || head.steps > MOST_STEPS ||
-                 (path && !(0 <= head.first_knot && head.first_knot <= head.logged &&
-                            head.logged <= path->knots));
+                 head.logged_bodies < 1 || head.logged_bodies > head.bodies ||
+                 head.bodies > MOST_BODIES || head.bodies < self->track.bodies.count ||
+                 (stored && !(0 <= head.first_knot && head.first_knot <= head.logged &&
+                              head.logged <= stored->motion.knots));
     TRY(checkpoint_status(&in));
     TRY(track_start(self));
+    if (head.bodies > 1)
+        TRY(get_bodies(self, (int)head.bodies, &in));
     track *own = &self->track;
     follower *faces = &own->faces;
     own->deforms = own->shape_known = head.deforms != 0;
     own->sway.reach = head.reach, own->sway.speed = head.speed;
     faces->seen = (int)head.seen;
-    memcpy(faces->knots, head.knots, sizeof head.knots);
+    get(&in, faces->knots, head.bodies * (int64_t)sizeof *faces->knots);
     if (own->deforms)
         get_faces(self, faces->rest, DEFORMATION_VALUES, &in);
     for (int n = 0; own->deforms && n < faces->seen; n++)
         get_faces(self, faces->changes[n], DEFORMATION_VALUES, &in);
     TRY(get_steps_placed(self, head.steps, &in));
-    if (path && path->knots > 0) {
+    own->listeners = stored ? own->listeners : NULL;
+    if (stored && stored->motion.knots > 0) {
         own->first_knot = head.first_knot, own->logged = head.logged;
-        put(&own->knots, path->path + head.first_knot,
-            (path->knots - head.first_knot) * (int64_t)sizeof *path->path);
+        own->logged_bodies = (int)head.logged_bodies;
+        TRY(take_knots(own, stored));
     }
-    TRY(bytes_status(&own->knots));
     return checkpoint_status(&in);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "source/derived.h"
+#include "surface/bodies.h"
 #include "surface/deformation.h"
 
 typedef struct {
@@ -62,6 +63,8 @@ static sonopod_status cut_surface(zone_source *self, const double *weights, int6
     self->surface.face_offsets = offsets;
     self->surface.face_vertices = vertices;
     self->surface.deformation = deformation_of_faces(memory, whole->deformation, chosen);
+    self->surface.bodies = bodies_of_faces(memory, whole->bodies, kept, chosen);
+    TRY(pool_status(memory));
     self->base.source.surface = &self->surface;
     return kept ? SONOPOD_OK : FAIL(SONOPOD_BAD_INPUT, "the chosen zones have no faces");
 }

@@ -5,6 +5,7 @@
 
 #include "sonopod/motion.h"
 #include "sonopod/shape.h"
+#include "surface/bodies.h"
 #include "surface/lagrange.h"
 
 enum { HELD_ROWS = 2 * MOST_NODES };
@@ -74,17 +75,19 @@ sonopod_status sonopod_surface_at(const sonopod_surface *surface, double time, d
     deformation_reader reader = {surface->deformation, .faces = surface->faces};
     const sonopod_status status =
         reader.from ? deformation_at(&reader, time, velocities != NULL) : SONOPOD_OK;
-    const pose at = pose_at(&surface->motion, time);
+    pose poses[MOST_BODIES];
+    body_poses(surface, time, poses);
     for (int64_t i = 0; !status && i < surface->faces; i++) {
+        const pose *at = poses + body_of(surface, i);
         const moving_face face =
-            face_in_motion(&at, surface->centres + 3 * i, surface->areas + 3 * i,
+            face_in_motion(at, surface->centres + 3 * i, surface->areas + 3 * i,
                            reader.changes ? reader.changes + i : NULL);
         if (centres)
-            to_fixed_frame(&at, face.centre, centres + 3 * i);
+            to_fixed_frame(at, face.centre, centres + 3 * i);
         if (areas)
-            to_fixed_axes(&at, face.area, areas + 3 * i);
+            to_fixed_axes(at, face.area, areas + 3 * i);
         if (velocities)
-            to_fixed_axes(&at, face.velocity, velocities + 3 * i);
+            to_fixed_axes(at, face.velocity, velocities + 3 * i);
     }
     pool_free(&reader.memory);
     return status;
@@ -107,16 +110,32 @@ static sonopod_status displace_points(const sonopod_surface *surface, double tim
     return SONOPOD_OK;
 }
 
+/* A corner goes with one of its faces. */
+static sonopod_status carry_points(const sonopod_surface *surface, double time, pool *scratch,
+                                   double *xyz)
+{
+    uint8_t *body = NEW(scratch, surface->points, uint8_t);
+    TRY(pool_status(scratch));
+    for (int64_t i = 0; surface->bodies && i < surface->faces; i++)
+        for (int64_t c = surface->face_offsets[i]; c < surface->face_offsets[i + 1]; c++)
+            body[surface->face_vertices[c]] = (uint8_t)body_of(surface, i);
+    pose poses[MOST_BODIES];
+    body_poses(surface, time, poses);
+    for (int64_t i = 0; i < surface->points; i++, xyz += 3)
+        to_fixed_frame(poses + body[i], (double[3]){xyz[0], xyz[1], xyz[2]}, xyz);
+    return SONOPOD_OK;
+}
+
 sonopod_status sonopod_surface_points_at(const sonopod_surface *surface, double time, double *xyz)
 {
     if (surface->points == 0)
         return SONOPOD_OK;
     deformation_reader reader = {surface->deformation, .faces = surface->faces};
     memcpy(xyz, surface->point_xyz, (size_t)surface->points * sizeof(double[3]));
-    const sonopod_status status =
-        reader.from ? displace_points(surface, time, &reader, xyz) : SONOPOD_OK;
+    sonopod_status status = reader.from ? displace_points(surface, time, &reader, xyz) : SONOPOD_OK;
+    if (!status)
+        status = carry_points(surface, time, &reader.memory, xyz);
     pool_free(&reader.memory);
-    sonopod_motion_carry(&surface->motion, 0, time, surface->points, xyz);
     return status;
 }
 

@@ -4,11 +4,10 @@
 
 #include "sonopod/observers.h"
 #include "sonopod/shape.h"
+#include "surface/bodies.h"
 #include "surface/lagrange.h"
 #include "surface/path.h"
 #include "surface/symmetry.h"
-
-#define FASTEST_BOUND 0.95 /* Mach */
 
 pose pose_at(const sonopod_motion *motion, double time)
 {
@@ -135,16 +134,7 @@ double motion_speed_bound(const sonopod_motion *motion, const double middle[3], 
 
 double tip_mach(const sonopod_surface *surface, const sonopod_medium *medium)
 {
-    if (!sonopod_surface_moves(surface))
-        return 0;
-    const double rigid =
-        motion_top_speed(&surface->motion, medium->U0, surface->faces, surface->centres);
-    if (!surface->deformation)
-        return rigid / medium->c0;
-    /* The sum is only a bound, so it refuses nothing. Whoever makes the terms checks each face. */
-    const double bound = rigid + surface->deformation->speed +
-                         motion_turn_rate(&surface->motion) * surface->deformation->reach;
-    return fmax(rigid / medium->c0, fmin(bound / medium->c0, FASTEST_BOUND));
+    return tip_mach_between(surface, medium, -INFINITY, INFINITY);
 }
 
 void centre_on_axis(const sonopod_motion *motion, double point[3])
@@ -160,7 +150,10 @@ void sonopod_observers_centre(const sonopod_surface *surface, double middle[3])
 {
     double radius = 0;
     sonopod_surface_extent(surface, middle, &radius);
-    centre_on_axis(&surface->motion, middle);
+    if (surface->bodies)
+        swept_middle(surface, middle);
+    else
+        centre_on_axis(&surface->motion, middle);
     centre_in_symmetry(&surface->symmetry, middle);
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sonopod/motion.h"
+#include "surface/body_search.h"
 #include "surface/follower.h"
 #include "surface/quaternions.h"
 #include "surface/surface.h"
@@ -13,11 +14,14 @@
 /* Rounding makes a change that is up to this many times its own jitter. */
 #define JITTER_MARGIN 6
 
+enum { MOST_SEARCHES = 4 }; /* for further bodies; each takes a pass over the record */
+
 struct sonopod_moving_surface {
     sonopod_deformation deformation;
     pool memory;
     sonopod_surface surface;
-    sonopod_knot *path;
+    body_list bodies;
+    sonopod_knot *paths[MOST_BODIES];
     sonopod_geometry_reader read;
     void *context;
     double *centres, *areas; /* [faces][3], workspace */
@@ -28,13 +32,14 @@ typedef struct {
     double deviation, reach, speed; /* from a rigid body: with the areas', and the centres' alone */
     double jitter;                  /* the part of the displacement that alternates */
     double travel;                  /* from where they were at first */
+    int64_t fastest;                /* the sample that ends the step with that speed */
 } survey;
 
-static void survey_step(const follower *faces, const double *centres, survey *found)
+static void survey_step(const follower *faces, int64_t sample, const double *centres, survey *found)
 {
     static const double fourth_difference[FOLLOWED_STEPS] = {1, -4, 6, -4, 1};
     const int latest = faces->seen - 1, before = latest > 0 ? latest - 1 : 0;
-    const double step = faces->knots[latest].time - faces->knots[before].time;
+    const double step = faces->knots[0][latest].time - faces->knots[0][before].time;
     double reach = 0, hop = 0, jitter = 0, travel = 0;
     for (int64_t i = 0, c = 0; i < faces->faces; i++, c += DEFORMATION_VALUES) {
         double moved[3], rough[3] = {0};
@@ -48,7 +53,8 @@ static void survey_step(const follower *faces, const double *centres, survey *fo
         jitter = fmax(jitter, dot3(rough, rough));
     }
     found->reach = fmax(found->reach, sqrt(reach));
-    found->speed = fmax(found->speed, latest > 0 ? sqrt(hop) / step : 0);
+    if (latest > 0 && sqrt(hop) / step > found->speed)
+        found->speed = sqrt(hop) / step, found->fastest = sample;
     found->jitter = fmax(found->jitter, sqrt(jitter));
     found->travel = fmax(found->travel, sqrt(travel));
 }
@@ -60,17 +66,65 @@ static sonopod_status follow(sonopod_moving_surface *self, pool *scratch, survey
     follower faces = follower_create(scratch, NULL, &surface->motion, surface->faces,
                                      surface->centres, surface->areas);
     TRY(pool_status(scratch));
+    follower_take_bodies(&faces, &self->bodies, NULL);
+    for (int b = 0; b < self->bodies.count; b++)
+        if (!self->paths[b])
+            self->paths[b] = NEW(&self->memory, all->samples, sonopod_knot);
+    TRY(pool_status(&self->memory));
+    *found = (survey){0};
     for (int64_t n = 0; n < all->samples; n++) {
         TRY(self->read(self->context, n, self->centres, self->areas));
         const double deviation = follower_add(&faces, all->times[n], self->centres, self->areas);
         if (!(deviation < 1e15))
             return FAIL(SONOPOD_BAD_INPUT, "the geometry at %.9g s is not finite, or huge",
                         all->times[n]);
-        self->path[n] = faces.knots[faces.seen - 1];
+        for (int b = 0; b < self->bodies.count; b++)
+            self->paths[b][n] = faces.knots[b][faces.seen - 1];
         found->deviation = fmax(found->deviation, deviation);
-        survey_step(&faces, self->centres, found);
+        survey_step(&faces, n, self->centres, found);
     }
     return SONOPOD_OK;
+}
+
+static double rounding_of(const sonopod_surface *surface, double radius, const survey *found)
+{
+    const double size = norm3(surface->motion.origin) + radius + found->travel;
+    return fmax(ALWAYS_ROUNDING * size, fmin(JITTER_MARGIN * found->jitter, NEVER_ROUNDING * size));
+}
+
+/* In the step that ends at this sample. */
+static sonopod_status seek_bodies(sonopod_moving_surface *self, int64_t sample, double rounding,
+                                  pool *scratch)
+{
+    const int64_t faces = self->surface.faces;
+    double *ends[2];
+    for (int n = 0; n < 2; n++) {
+        ends[n] = NEW(scratch, DEFORMATION_VALUES * faces, double);
+        TRY(pool_status(scratch));
+        TRY(self->read(self->context, sample - 1 + n, self->centres, self->areas));
+        for (int64_t i = 0; i < faces; i++) {
+            memcpy(ends[n] + DEFORMATION_VALUES * i, self->centres + 3 * i, sizeof(double[3]));
+            memcpy(ends[n] + DEFORMATION_VALUES * i + 3, self->areas + 3 * i, sizeof(double[3]));
+        }
+    }
+    return split_bodies(faces, ends[0], ends[1], rounding, &self->bodies);
+}
+
+/* Bodies show best in the step where the faces stray fastest from those known so far. */
+static sonopod_status follow_bodies(sonopod_moving_surface *self, double radius, survey *found)
+{
+    const double least = rounding_of(&self->surface, radius, &(survey){0});
+    sonopod_status status = SONOPOD_OK;
+    for (int pass = 0, followed = 0; !status && self->bodies.count > followed; pass++) {
+        pool scratch = {0};
+        followed = self->bodies.count;
+        status = follow(self, &scratch, found);
+        if (!status && pass < MOST_SEARCHES && found->fastest > 0 &&
+            found->deviation > rounding_of(&self->surface, radius, found))
+            status = seek_bodies(self, found->fastest, least, &scratch);
+        pool_free(&scratch);
+    }
+    return status;
 }
 
 /* The mean over the knots of the rotation's rows, each followed by the shift's component, and the
@@ -143,13 +197,15 @@ static void describe_motion(sonopod_moving_surface *self, double radius)
 {
     sonopod_surface *surface = &self->surface;
     sonopod_motion *motion = &surface->motion;
-    const double start = self->path->time, duration = self->path[motion->knots - 1].time - start;
+    const double start = motion->path->time,
+                 duration = motion->path[motion->knots - 1].time - start;
     double arm[3], flight[3], hub[3];
     const double straying = find_hub(motion, arm, flight);
     if (norm3(flight) * duration < 2 * radius + 6 * straying)
         memset(flight, 0, sizeof flight);
     add_scaled3(motion->origin, 1, arm, hub);
-    for (sonopod_knot *knot = self->path; knot < self->path + motion->knots; knot++) {
+    for (int64_t i = 0; i < self->bodies.count * motion->knots; i++) {
+        sonopod_knot *knot = self->paths[i / motion->knots] + i % motion->knots;
         double x[3];
         knot_place(motion, knot, hub, x);
         subtract3(x, hub, x);
@@ -163,6 +219,11 @@ static void describe_motion(sonopod_moving_surface *self, double radius)
                                                   : surface->point_xyz + 3 * (i - surface->faces));
         add_scaled3(y, -start, flight, y);
     }
+    if (self->bodies.count > 1) {
+        surface->bodies = bodies_create(&self->memory, surface, &self->bodies,
+                                        (const sonopod_knot *const *)self->paths);
+        return;
+    }
     sonopod_motion_shaft(motion, arm);
     add_scaled3(motion->omega, sonopod_surface_rpm(surface) * M_PI / 30, arm, motion->omega);
 }
@@ -175,11 +236,14 @@ static sonopod_status read_changes(const sonopod_deformation *deformation, int64
     const sonopod_surface *surface = &self->surface;
     for (int64_t n = first; n < first + count; n++) {
         TRY(self->read(self->context, n, self->centres, self->areas));
-        const pose at = pose_of_knot(&surface->motion, self->path + n, &(twist){0});
+        pose poses[MOST_BODIES];
+        for (int b = 0; b < self->bodies.count; b++)
+            poses[b] = pose_of_knot(&surface->motion, self->paths[b] + n, &(twist){0});
         for (int64_t i = 0; i < faces; i++, values += DEFORMATION_VALUES) {
             const int64_t c = 3 * (chosen ? chosen[i] : i);
-            to_own_frame(&at, self->centres + c, values);
-            to_own_axes(&at, self->areas + c, values + 3);
+            const pose *at = poses + body_of(surface, c / 3);
+            to_own_frame(at, self->centres + c, values);
+            to_own_axes(at, self->areas + c, values + 3);
             subtract3(values, surface->centres + c, values);
             subtract3(values + 3, surface->areas + c, values + 3);
         }
@@ -191,7 +255,7 @@ static sonopod_status split(sonopod_moving_surface *self, const sonopod_surface 
 {
     sonopod_surface *surface = &self->surface;
     TRY(surface_copy(&self->memory, first, surface));
-    self->path = NEW(&self->memory, self->deformation.samples, sonopod_knot);
+    self->bodies = (body_list){1, .of_face = NEW(&self->memory, surface->faces, int32_t)};
     self->centres = NEW(&self->memory, 3 * surface->faces, double);
     self->areas = NEW(&self->memory, 3 * surface->faces, double);
     TRY(pool_status(&self->memory));
@@ -201,14 +265,11 @@ static sonopod_status split(sonopod_moving_surface *self, const sonopod_surface 
     radius = fmax(radius, sqrt(face_area(surface, 0)));
 
     survey found = {0};
-    pool scratch = {0};
-    const sonopod_status status = follow(self, &scratch, &found);
-    pool_free(&scratch);
-    TRY(status);
-    const double size = norm3(surface->motion.origin) + radius + found.travel;
-    const double rounding =
-        fmax(ALWAYS_ROUNDING * size, fmin(JITTER_MARGIN * found.jitter, NEVER_ROUNDING * size));
-    surface->motion.knots = self->deformation.samples, surface->motion.path = self->path;
+    TRY(follow_bodies(self, radius, &found));
+    const double rounding = rounding_of(surface, radius, &found);
+    surface->motion.knots = self->deformation.samples;
+    surface->motion.path = leading_path(&surface->motion, self->bodies.count,
+                                        (const sonopod_knot *const *)self->paths);
     self->deformation.reach = found.reach, self->deformation.speed = found.speed;
     surface->deformation = found.deviation > rounding ? &self->deformation : NULL;
     const double turning = path_turn_rate(&surface->motion) * self->deformation.step * radius;
@@ -217,6 +278,7 @@ static sonopod_status split(sonopod_moving_surface *self, const sonopod_surface 
         surface->motion = (sonopod_motion){0}, surface->deformation = NULL;
     else
         describe_motion(self, radius);
+    TRY(pool_status(&self->memory));
     return sonopod_surface_validate(surface);
 }
 

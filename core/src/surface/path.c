@@ -246,21 +246,6 @@ double path_sway(const sonopod_motion *motion, const double y[3])
     return farthest;
 }
 
-void hold_path(const sonopod_motion *motion, const double middle[3], double slack,
-               sonopod_knot *held)
-{
-    for (int64_t i = 0; i < motion->knots; i++) {
-        double away[3];
-        held[i] = motion->path[i];
-        knot_place(motion, &held[i], middle, away);
-        subtract3(away, middle, away);
-        const double distance = norm3(away);
-        if (distance > slack)
-            add_scaled3(held[i].shift, slack * (1 + tanh(distance / slack - 1)) / distance - 1,
-                        away, held[i].shift);
-    }
-}
-
 sonopod_status path_validate(const sonopod_motion *motion)
 {
     if (motion->knots < 0 || (motion->knots > 0 && !motion->path))

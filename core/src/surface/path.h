@@ -41,9 +41,4 @@ void path_sphere(const sonopod_motion *motion, double earliest, double latest, d
 /* The farthest that the knots take the surface's point y, apart from the flight. */
 double path_sway(const sonopod_motion *motion, const double y[3]);
 
-/* Copies the knots to `held`, shifted so that the surface's point `middle` stays within twice
- * `slack` of where it belongs. Up to `slack` nothing changes. */
-void hold_path(const sonopod_motion *motion, const double middle[3], double slack,
-               sonopod_knot *held);
-
 sonopod_status path_validate(const sonopod_motion *motion);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "surface/bodies.h"
 #include "surface/path.h"
 
 double surface_reach(const sonopod_surface *surface, const double middle[3])
@@ -83,6 +84,7 @@ sonopod_status sonopod_surface_validate(const sonopod_surface *surface)
     TRY(check_vectors("angular velocity", surface->motion.omega, 1));
     TRY(check_vectors("velocity", surface->motion.velocity, 1));
     TRY(path_validate(&surface->motion));
+    TRY(bodies_validate(surface));
     TRY(sonopod_symmetry_validate(&surface->symmetry));
     return surface->points > 0 ? check_polygons(surface) : SONOPOD_OK;
 }
@@ -107,7 +109,7 @@ sonopod_status surface_copy(pool *memory, const sonopod_surface *from, sonopod_s
     to->motion.path =
         pool_copy(memory, from->motion.path, from->motion.knots, sizeof(sonopod_knot));
     to->motion.unsteady |= from->deformation && motion_stands_still(&from->motion);
-    to->deformation = NULL;
+    to->deformation = NULL, to->bodies = NULL;
     to->centres = pool_copy(memory, from->centres, 3 * from->faces, sizeof(double));
     to->areas = pool_copy(memory, from->areas, 3 * from->faces, sizeof(double));
     to->zone = pool_copy(memory, from->zone, from->faces, sizeof(int32_t));
