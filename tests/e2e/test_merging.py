@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.command import fwh
+from support.moving import turned
 from support.records import rotating_forces
 
 FAR = np.kron([[1], [2], [3], [4]], [[2.0, 0, 1], [0.3, -0.5, -0.4], [0, 0.3, 0.1], [-30, 5, 2]])
@@ -27,13 +28,29 @@ def octave_powers(p):
     return np.add.reduceat(power, len(p) * 4 // 10 >> np.arange(4, -1, -1))[:-1]
 
 
+def counter_rotating(samples):
+    """A second rotor lies close below, and turns the other way at a rising rate."""
+    one = rotor(samples)
+    turns = [
+        np.outer(a, [0, 0, 1]) for a in (686 * one.time, -500 * one.time - 2e3 * one.time**2)
+    ]
+    centres = np.hstack([turned(one.centres - (0, 0, 0.008 * n), turns[n]) for n in (0, 1)])
+    areas = np.hstack([turned(one.areas, turn) for turn in turns])
+    return replace(one, centres=centres, areas=areas, p=np.tile(one.p, 2), motion=None)
+
+
 @pytest.mark.parametrize(
-    "samples, options",
-    [(2000, ""), (300, "--observer-velocity 0,3,0"), (300, "--mirror 0,0,-2,0,0,1")],
+    "make, samples, options",
+    [
+        (rotor, 2000, ""),
+        (rotor, 300, "--observer-velocity 0,3,0"),
+        (rotor, 300, "--mirror 0,0,-2,0,0,1"),
+        (counter_rotating, 300, ""),
+    ],
 )
-def test_merged_faces_sound_the_same_in_every_octave(tmp_path, samples, options):
+def test_merged_faces_sound_the_same_in_every_octave(tmp_path, make, samples, options):
     """2,000 samples take two blocks, whose cut ends must cancel."""
-    record, sounds = rotor(samples).save(tmp_path / "rotor.h5"), []
+    record, sounds = make(samples).save(tmp_path / "rotor.h5"), []
     for observers in FAR, [*FAR, INSIDE]:
         _, p = fwh(record, observers, tmp_path / str(len(observers)), *options.split())
         sounds.append([signal[np.isfinite(signal)] for signal in p[: len(FAR)]])

@@ -7,6 +7,7 @@
 #include "fwh/huge.h"
 #include "kernels/product.h"
 #include "kernels/series.h"
+#include "surface/bodies.h"
 #include "surface/tiles.h"
 #include "surface/vectors.h"
 
@@ -139,10 +140,11 @@ static sonopod_status plan_patch(void *context, int64_t index, int thread)
 static sonopod_status plan_patches(merging *self, pool *scratch)
 {
     const int64_t count = self->from.count;
+    const int32_t *body = self->from.body;
     const sonopod_surface points = {.faces = count,
                                     .centres = self->from.xyz,
-                                    .zones = 1,
-                                    .zone = NEW(scratch, count, int32_t)};
+                                    .zones = body ? MOST_BODIES : 1,
+                                    .zone = body ? body : NEW(scratch, count, int32_t)};
     int32_t *tile_of = NEW(scratch, count, int32_t);
     planning job = {self, NEW(scratch, (int64_t)PATCH * PATCH * thread_count(), double)};
     TRY(pool_status(scratch));
@@ -160,16 +162,20 @@ static sonopod_status make_room(merging *self, int64_t count)
 {
     const int64_t stride = self->from.stride;
     double *xyz = NEW(self->memory, 3 * count, double);
+    int32_t *body = self->from.body ? NEW(self->memory, count, int32_t) : NULL;
     self->series = huge_alloc(self->memory, 4 * count * stride, sizeof(float));
     self->start = NEW(self->memory, 4 * count, double);
     self->room = NEW(self->memory, DEPTH * (stride + PATCH) * thread_count(), float);
     TRY(pool_status(self->memory));
     for (const patch *own = self->patch; own < self->patch + self->patches; own++)
-        for (int j = 0; j < own->kept; j++)
-            memcpy(xyz + 3 * (own->first + j),
-                   self->from.xyz + 3 * own->members[own->order ? own->order[j] : j],
-                   3 * sizeof *xyz);
-    self->to = (emitter_block){count, xyz, self->series, stride, .start = self->start};
+        for (int j = 0; j < own->kept; j++) {
+            const int64_t kept = own->members[own->order ? own->order[j] : j];
+            memcpy(xyz + 3 * (own->first + j), self->from.xyz + 3 * kept, 3 * sizeof *xyz);
+            if (body)
+                body[own->first + j] = self->from.body[kept];
+        }
+    self->to =
+        (emitter_block){count, xyz, self->series, stride, .start = self->start, .body = body};
     return SONOPOD_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Fewer emitters that sound the same. Over a patch of a rigid surface the Green function is smooth,
+/* Fewer emitters that sound the same. Over a patch of a rigid body the Green function is smooth,
  * whatever the pose, so its values at a few of the patch's emitters give those at all others. The
  * same weights hand the others' terms over to those few. That is exact to about 1e-7 of each term,
  * and puts no error at frequencies where the terms themselves make no sound. */

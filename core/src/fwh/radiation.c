@@ -10,7 +10,7 @@
 #include "fwh/terms.h"
 #include "kernels/fwh_sums.h"
 #include "spectra/filters.h"
-#include "surface/motion.h"
+#include "surface/bodies.h"
 
 enum {
     BATCH = 256,       /* most observers that share the emitters' transforms */
@@ -128,19 +128,21 @@ static sonopod_status radiate_batch(radiation *self)
     return status;
 }
 
-/* A bound on how near the observers come to the block's emitters, in the whole record. */
-static double least_gap(const radiation *self, const term_block *block,
-                        const sonopod_motion *motion)
+/* A bound on how near the observers come to one body, in the record and its first block. */
+static double least_gap(const radiation *self, const term_block *block, int body)
 {
     enum { SPELLS = 64 }; /* so that the bound follows a surface that flies past */
     const green_function *green = self->green;
     const double pad = (double)block->own_first * self->source->step, start = block->block.time,
                  spell = (last_time(self->source) + pad - start) / SPELLS;
-    double gap = INFINITY;
+    const sonopod_surface alone = body_alone(self->source->surface, body);
+    const sonopod_motion motion = motion_seen_from(&alone.motion, green->observer_velocity);
+    double gap = INFINITY, own_middle[3], own_radius = 0;
+    sonopod_surface_extent(&alone, own_middle, &own_radius);
     for (int n = 0; n < SPELLS; n++) {
-        double middle[3], radius = block->chosen->radius, spread[2] = {INFINITY, 0}, x[3];
-        memcpy(middle, block->chosen->middle, sizeof middle);
-        motion_sphere(motion, start + n * spell, start + (n + 1) * spell, middle, &radius);
+        double middle[3], radius = own_radius, spread[2] = {INFINITY, 0}, x[3];
+        memcpy(middle, own_middle, sizeof middle);
+        motion_sphere(&motion, start + n * spell, start + (n + 1) * spell, middle, &radius);
         for (int64_t i = 0; i < self->sound->observers * green->images.count; i++) {
             image_point(green->images.image + i % green->images.count,
                         self->sound->signals[i / green->images.count].observer.xyz, x);
@@ -163,8 +165,10 @@ static sonopod_status plan_part(radiation *self, const term_block *block)
         return SONOPOD_OK;
     merging_use use = {.wavenumber =
                            2 * M_PI * HIGHEST / (green_slowest_speed(green) * self->source->step),
-                       .gap = least_gap(self, block, &motion),
+                       .gap = INFINITY,
                        .samples = (double)(self->source->samples + 2 * block->own_first)};
+    for (int body = 0; body < body_count(self->source->surface); body++)
+        use.gap = fmin(use.gap, least_gap(self, block, body));
     for (int64_t o = 0; o < self->sound->observers; o++)
         use.listeners += (double)(term_count(self, o) * green->images.count);
     return plan_merging(&self->merging_memory, &block->block, &use, &self->merging);
