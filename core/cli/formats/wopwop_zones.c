@@ -104,9 +104,14 @@ sonopod_status wopwop_zones_place(const wopwop_zones *self, double time)
     if (status || surface->points)
         return status ? status : sonopod_surface_points_at(surface, time, self->points);
     sonopod_pose pose;
-    sonopod_motion_pose(&surface->motion, time, &pose);
-    for (int64_t face = 0; face < surface->faces; face++)
+    const int several = sonopod_surface_bodies(surface) > 1;
+    for (int64_t face = 0; face < surface->faces; face++) {
+        if (face == 0 || several) {
+            const sonopod_motion motion = sonopod_face_motion(surface, face);
+            sonopod_motion_pose(&motion, time, &pose);
+        }
         place_square(self, face, &pose);
+    }
     return SONOPOD_OK;
 }
 
