@@ -7,6 +7,7 @@
 #include "sonopod/coherence.h"
 #include "sonopod/coupling.h"
 #include "sonopod/fail.h"
+#include "sonopod/findings.h"
 #include "sonopod/fly_over.h"
 #include "sonopod/modal.h"
 #include "sonopod/model.h"

@@ -2,8 +2,8 @@
 import numpy as np
 import pytest
 
-from support import records
-from support.command import fwh
+from support import eddies, records
+from support.command import fwh, sonopod
 
 RADIUS, CAPS, GAP, SPEED, CORE = 0.2, 10, 0.01, 20.0, 0.02
 
@@ -55,3 +55,31 @@ def test_averaged_caps_quieten_a_vortex(tmp_path):
 def test_averaged_caps_keep_a_monopole(tmp_path):
     record = records.Multipole().record(staggered_cylinder(), samples=120)
     assert gain_of_averaging(record, tmp_path) == pytest.approx(0, abs=0.1)
+
+
+def test_weighted_caps_beat_their_mean(tmp_path):
+    path = eddies.record(eddies.capped_cylinder(4, 0.01, spacing=0.02)).save(tmp_path / "record.h5")
+    observers = np.array([[3, 0, 0], [2, 1, 2], [2, 0, -2]])
+
+    def error(*options):
+        time, pressure = fwh(path, observers, tmp_path, *options)
+        return np.nanvar(pressure - eddies.SOURCE.fields(observers, time)[0].T, axis=1)
+
+    mean = error()
+    assert (error("--cap-speed", "auto") < 0.02 * mean).all()
+    assert (error("--cap-speed", 1.25 * eddies.SPEED) < 0.2 * mean).all()
+    call = "fwh", path, "--observer", "3,0,0", "--cap-speed", "auto", "-o", tmp_path
+    assert "pass at 40 m/s" in sonopod(*call).stdout
+    assert "needs zone wall3" in sonopod(*call, "--zones", "wall,cap2,cap3", status=1).stderr
+
+
+def test_weighted_caps_keep_a_monopole(tmp_path):
+    source, observers = records.Multipole(), np.array([[3, 0, 0], [2, 0, -2]])
+    path = source.record(eddies.capped_cylinder(3, 0.02, 0.02), samples=120).save(tmp_path / "r.h5")
+    time, pressure = fwh(path, observers, tmp_path, "--cap-speed", 40)
+    exact = source.fields(observers, time)[0].T
+    assert np.nanstd(pressure - exact) < 0.012 * exact.std()
+
+    call = "--observer", "3,0,0", "--cap-speed", 40, "-o", tmp_path
+    plain = source.record(samples=60).save(tmp_path / "plain.h5")
+    assert "no staggered caps" in sonopod("fwh", plain, *call, status=1).stderr

@@ -12,6 +12,7 @@
 #include "parts.h"
 #include "reduced.h"
 #include "sonopod/acoustics.h"
+#include "sonopod/findings.h"
 #include "sonopod/output.h"
 #include "spectrum_options.h"
 #include "zones.h"
@@ -19,6 +20,7 @@
 enum {
     KEY_ZONES = 0x200,
     KEY_EACH_ZONE,
+    KEY_CAP_SPEED,
     KEY_VELOCITY,
     KEY_HUMIDITY,
     KEY_TEMPERATURE,
@@ -39,7 +41,8 @@ typedef struct {
     sonopod_spectrum_settings spectra;
     sonopod_fwh_settings settings;
     const char *zones, *map_observer;
-    int each_zone;
+    int each_zone, weighs_caps;
+    double cap_speed; /* 0 is the one that the input shows */
     double start_up, map_band[2], weights[SONOPOD_MAX_ZONES];
 
     input input;
@@ -64,6 +67,10 @@ static error_t parse(int key, char *text, struct argp_state *state)
         call->zones = text;
     else if (key == KEY_EACH_ZONE)
         call->each_zone = 1;
+    else if (key == KEY_CAP_SPEED)
+        call->weighs_caps = 1, call->cap_speed = strcmp(text, "auto") != 0
+                                                     ? parse_positive(state, "--cap-speed", text)
+                                                     : 0;
     else if (key == KEY_VELOCITY)
         parse_numbers(state, "--observer-velocity", text, 3, call->settings.observer_velocity);
     else if (key == KEY_HUMIDITY)
@@ -94,6 +101,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
     else if (call->parts.is_sum &&
              (call->each_zone || call->map_band[1] > 0 || call->reduced_options.wanted))
         argp_error(state, "--each-zone, --map and --from take one model, as it was recorded");
+    else if (call->weighs_caps && (call->parts.is_sum || call->each_zone || call->map_band[1] > 0 ||
+                                   call->reduced_options.wanted))
+        argp_error(state, "--cap-speed takes one model, without --each-zone, --map or --from");
     if (key == KEY_MAP && !(call->map_band[0] >= 0 && call->map_band[0] < call->map_band[1]))
         argp_error(state, "--map needs two rising frequencies");
     return 0;
@@ -102,6 +112,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
 static const struct argp_option options[] = {
     {"zones", KEY_ZONES, "A,B:0.5", 0, "Radiate these zones only, each with a weight", 0},
     {"each-zone", KEY_EACH_ZONE, NULL, 0, "Also write each zone's contribution to DIR/zones", 0},
+    {"cap-speed", KEY_CAP_SPEED, "auto|M/S", 0,
+     "Weight staggered caps per frequency, to cancel eddies that pass at this speed", 0},
     {"observer-velocity", KEY_VELOCITY, "X,Y,Z", 0,
      "All observers move from where they are at time 0, in m/s", 0},
     {"humidity", KEY_HUMIDITY, "PERCENT", 0,
@@ -387,10 +399,22 @@ static int prepare(fwh_call *call)
     return call->parts.is_sum ? EXIT_SUCCESS : check_blades(call, sonopod_surface_rpm(surface));
 }
 
+static int weigh_caps(fwh_call *call)
+{
+    if (exit_status(
+            sonopod_weigh_caps(call->source, &call->settings, &call->cap_speed, call->sound)))
+        return EXIT_FAILURE;
+    if (call->cap_speed > 0)
+        printf("The caps are weighted for eddies that pass at %.3g m/s\n", call->cap_speed);
+    else
+        puts("No eddies leave through the caps, so their mean is kept");
+    return EXIT_SUCCESS;
+}
+
 static int radiate(fwh_call *call)
 {
     if (exit_status(sonopod_fwh(call->source, &call->observers, &call->settings, &call->sound)) ||
-        write_sound(call))
+        (call->weighs_caps && weigh_caps(call)) || write_sound(call))
         return EXIT_FAILURE;
     /* Zones and the map count over the same times as the whole. */
     call->settings.start_up = &call->sound->start_up;

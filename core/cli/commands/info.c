@@ -2,8 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli.h"
-#include "sonopod/model.h"
+#include "findings.h"
 #include "sonopod/motion.h"
 
 enum { KEY_JSON = 0x200 };
@@ -11,6 +10,7 @@ enum { KEY_JSON = 0x200 };
 typedef struct {
     const char *folder;
     int json;
+    findings_options findings;
 } arguments;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature */
@@ -19,7 +19,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     (void)text;
     arguments *given = state->input;
     if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &given->folder;
+        state->child_inputs[0] = &given->folder, state->child_inputs[1] = &given->findings;
     else if (key == KEY_JSON)
         given->json = 1;
     else
@@ -29,15 +29,21 @@ static error_t parse(int key, char *text, struct argp_state *state)
 
 static const struct argp_option options[] = {
     {"json", KEY_JSON, NULL, 0, "Print JSON, in SI units and dB", 0}, {0}};
-static const struct argp_child children[] = {{.argp = &model_argp}, {0}};
+static const struct argp_child children[] = {
+    {.argp = &model_argp},
+    {&findings_argp, 0, "Whether the surface is well placed:", 1},
+    {.argp = &threads_argp},
+    {0}};
 static const struct argp parser = {
     .options = options,
     .parser = parse,
     .children = children,
     .args_doc = "MODEL",
     .doc = "Show what a model holds: faces, zones, time span, restarts, ranks, size, ratio and "
-           "achieved errors. It works while the solver runs.\v"
-           "Examples:\n  sonopod info postProcessing/noise\n  sonopod info model --json"};
+           "achieved errors, and whether its surface is well placed. It works while the solver "
+           "runs.\v"
+           "Examples:\n  sonopod info postProcessing/noise\n  sonopod info model --json\n"
+           "  sonopod info postProcessing/noise --compare postProcessing/blades --thorough"};
 
 static long long zone_faces(const sonopod_surface *surface, int64_t zone)
 {
@@ -100,7 +106,7 @@ static const char *motion_name(const sonopod_surface *surface)
     return sonopod_surface_moves(surface) ? "moving" : "fixed";
 }
 
-static void print_text(const sonopod_model_info *info)
+static void print_text(const sonopod_model_info *info, const sonopod_findings *findings)
 {
     const sonopod_surface *surface = info->surface;
     const sonopod_medium *medium = &info->medium;
@@ -110,8 +116,11 @@ static void print_text(const sonopod_model_info *info)
     else
         printf("surface    %lld faces in %lld tiles, %s, %s\n", (long long)surface->faces,
                (long long)info->tiles, surface->solid ? "solid" : "porous", motion_name(surface));
-    for (int64_t z = 0; !surface->volume && z < surface->zones; z++)
-        printf("zone       %s: %lld faces\n", surface->zone_names[z], zone_faces(surface, z));
+    for (int64_t z = 0; !surface->volume && z < surface->zones; z++) {
+        printf("zone       %s: %lld faces", surface->zone_names[z], zone_faces(surface, z));
+        print_zone_findings(findings, z);
+        putchar('\n');
+    }
     const sonopod_symmetry_text symmetry = sonopod_symmetry_describe(&surface->symmetry);
     if (*symmetry.text)
         printf("symmetry   %s\n", symmetry.text);
@@ -223,7 +232,8 @@ static cJSON *append_object(cJSON *array)
     return item;
 }
 
-static int print_json(const sonopod_model_info *info, const char *folder)
+static int print_json(const sonopod_model_info *info, const char *folder,
+                      const sonopod_findings *findings)
 {
     const sonopod_stretch *latest = &info->stretch[info->stretches - 1];
     const struct {
@@ -278,6 +288,7 @@ static int print_json(const sonopod_model_info *info, const char *folder)
     cJSON *fields = cJSON_AddObjectToObject(root, "fields");
     add_fields(fields, info);
     show_further_fields(folder, fields);
+    add_findings(root, findings, info->surface);
     char *text = cJSON_Print(root);
     const int status = text ? puts(text) < 0 : failure("out of memory");
     cJSON_free(text);
@@ -293,18 +304,21 @@ static int run(int argc, char **argv)
     if (exit_status(sonopod_model_open(given.folder, &model)))
         return EXIT_FAILURE;
     const sonopod_model_info info = sonopod_model_describe(model);
-    int status = EXIT_SUCCESS, damaged = 0;
+    sonopod_findings *findings = NULL;
+    int status = examine_model(model, &given.findings, &findings), damaged = 0;
     if (given.json) {
-        status = print_json(&info, given.folder);
+        status |= print_json(&info, given.folder, findings);
     } else {
-        print_text(&info);
+        print_text(&info, findings);
         print_fields(&info);
         show_further_fields(given.folder, NULL);
+        print_findings(findings, given.findings.thorough);
     }
+    sonopod_findings_destroy(findings);
     for (int64_t i = 0; i < info.stretches; i++)
         damaged |= info.stretch[i].damaged;
     if (damaged)
-        status = exit_status(sonopod_model_verify(model));
+        status |= exit_status(sonopod_model_verify(model));
     sonopod_model_close(model);
     return status;
 }

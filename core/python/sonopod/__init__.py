@@ -3,6 +3,7 @@ from ctypes import c_char_p
 
 from . import _c
 from ._c import Error, FileError, InputError, OutOfMemory
+from .findings import Findings
 from .modal import Dmd, Expansion, Misfit, Pod, Spod
 from .recorder import Recorder
 from .sound import FlyOver, ObserversSkipped, Overall, Sound
@@ -16,6 +17,7 @@ __all__ = [
     "Error",
     "Expansion",
     "FileError",
+    "Findings",
     "FlyOver",
     "InputError",
     "Medium",

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import _c
 from ._c import Array
+from .findings import SETTINGS, VIEW, Findings
 from .modal import Dmd, Expansion, Misfit, Pod, Rank, Spod, truncation
 from .sound import ObserversSkipped, Sound
 from .surface import Medium, Surface, Vector
@@ -63,6 +64,9 @@ class Audible(ABC):
     ) -> Sound:
         """Copies to `kept` the observers that are not too near, and returns their sound."""
 
+    def _weigh_caps(self, sound: Sound, settings: Any, speed: float | str) -> Sound:
+        raise _c.InputError("cap_speed takes one source")
+
     def fwh(
         self,
         observers: ArrayLike | Mapping[str, Vector],
@@ -78,6 +82,7 @@ class Audible(ABC):
         axis: tuple[Vector, Vector] | None = None,
         incoherent: bool = False,
         observer_path: TimeTable | None = None,
+        cap_speed: float | Literal["auto"] | None = None,
     ) -> Sound:
         """The sound at positions [observer, 3], or at named ones.
 
@@ -85,6 +90,7 @@ class Audible(ABC):
         The arguments from `span` on add to the surface's symmetry, as the command's options do;
         `axis` is a point and a direction.
         `observer_path` is a file, or times and places [time, 3], which are added to every observer.
+        `cap_speed` weights staggered caps per frequency, for eddies that pass at it, in m/s.
         Observers that are too near raise ObserversSkipped, which holds the sound of the others.
         """
         point, normal = ground or ((0, 0, 0), (0, 0, 0))
@@ -110,6 +116,8 @@ class Audible(ABC):
         finally:
             _c.call("observers_free", byref(listed))
             _c.call("observers_free", byref(kept))
+        if cap_speed is not None:
+            sound = self._weigh_caps(sound, settings, cap_speed)
         if reasons:
             raise ObserversSkipped(reasons, sound)
         return sound
@@ -230,6 +238,14 @@ class Source(Audible):
         _c.run("fwh_skip_near", handle, listed, chosen, notice, None, kept)
         return Sound(_c.create(POINTER(_c.sound), "fwh", handle, kept, chosen))
 
+    def _weigh_caps(self, sound: Sound, settings: Any, speed: float | str) -> Sound:
+        if speed != "auto" and (isinstance(speed, str) or not speed > 0):
+            raise _c.InputError(f"cap_speed is 'auto' or a positive speed, not {speed!r}")
+        given = c_double(0 if isinstance(speed, str) else speed)
+        handle = self._weighted(None)[0]._handle
+        _c.run("weigh_caps", handle, byref(settings), byref(given), sound._handle)
+        return Sound(sound._handle, sound)
+
     def source_map(
         self,
         observer: Vector,
@@ -255,6 +271,21 @@ class Source(Audible):
         heard = source._handle, source._handle, byref(place), byref(settings), _c.pointer(edges)
         error = _c.create(c_double, "source_map_with_error", *heard, _c.pointer(shares))
         return (shares if self._whole is None else shares[self._faces_of_whole()]), error.value
+
+    def findings(self, zones: Zones | None = None, other: "Source | None" = None) -> Findings:
+        """Whether the surface is well placed. `other` is a second surface of the same run.
+
+        Of some zones cut from a source, the zones and faces listed are those of the whole."""
+        if other and other._whole:
+            raise _c.InputError("the other surface counts with all its zones")
+        source, weights = self._weighted(zones)
+        start_up = pointer(c_double(0)) if self._start_chosen else None
+        chosen = other and other._handle, byref(SETTINGS(_c.pointer(weights), start_up))
+        found = _c.create(POINTER(VIEW), "findings_create", source._handle, *chosen)
+        try:
+            return Findings.from_c(found.contents, len(source.surface.centres))
+        finally:
+            _c.call("findings_destroy", found)
 
     def _faces_of_whole(self) -> Array:
         assert self._whole is not None

@@ -83,7 +83,7 @@ int sonopod_coupling_samples(const sonopod_coupling *coupling, const sonopod_ins
     return is_due_at(coupling, now, now->time);
 }
 
-static double planned_end(const sonopod_coupling *self)
+double planned_end(const sonopod_coupling *self)
 {
     return fmin(self->schedule.end, self->now.end != 0 ? self->now.end : INFINITY);
 }
@@ -173,6 +173,7 @@ sonopod_status open_recorder(sonopod_coupling *self)
     else
         TRY(set_clock(self, &report));
     log_plan(self);
+    log_resolution(self, report.fmax);
     return SONOPOD_OK;
 }
 

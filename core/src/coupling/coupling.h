@@ -86,7 +86,9 @@ struct sonopod_coupling {
 
     double logged_band;
     char logged_notice[MESSAGE_SIZE];
-    int warned_of_step, warned_of_fault;
+    int warned_of_step, warned_of_fault, logged_resolution;
+    unsigned logged_findings; /* a bit for each kind */
+    int64_t examined_steps;
 };
 
 static inline int records_walls(const sonopod_coupling *self)
@@ -95,6 +97,8 @@ static inline int records_walls(const sonopod_coupling *self)
 }
 
 /* coupling.c */
+/* Infinite if it is unknown. */
+double planned_end(const sonopod_coupling *self);
 sonopod_status present_settings(const sonopod_coupling *self, sonopod_settings *settings);
 /* Builds the sampler first if it has no rows. */
 sonopod_status push_sample(sonopod_coupling *self, sonopod_recorder *recorder, sampler *values,
@@ -143,6 +147,10 @@ sonopod_status check_observers(const sonopod_coupling *self, const sonopod_surfa
                                double time);
 /* Whether the observers' sound has reached the schedule's stop_within. */
 int write_results(sonopod_coupling *self, int last);
+
+/* findings.c; not collective. The model is examined halfway through the record, and at its end. */
+void log_resolution(sonopod_coupling *self, double fmax);
+void log_findings(sonopod_coupling *self, int last);
 
 /* log.c */
 void log_warning(const sonopod_coupling *self, const char *format, ...)

@@ -113,6 +113,7 @@ int write_results(sonopod_coupling *self, int last)
         tables == SONOPOD_TABLES_AT_SAVES ? grown : tables == SONOPOD_TABLES_AT_END && last;
     if (tables_due && self->recorder)
         write_tables(self);
+    log_findings(self, last);
     if (!grown || self->schedule.observers.count == 0)
         return 0;
     int settled = 0;

@@ -93,6 +93,11 @@ static sonopod_status finish_signal(void *context, int64_t index, int thread)
     return SONOPOD_OK;
 }
 
+sonopod_status finish_signals(sonopod_sound *sound)
+{
+    return parallel_for(sound->observers, finish_signal, sound);
+}
+
 static sonopod_status hear_copy(void *context, int64_t copy, sonopod_sound **sound)
 {
     hearing *self = context;
@@ -104,7 +109,7 @@ static sonopod_status hear_copy(void *context, int64_t copy, sonopod_sound **sou
         TRY(find_start_up(*sound, &self->start_up));
     (*sound)->start_up = self->settings.start_up ? *self->settings.start_up : self->start_up;
     TRY(scale_to_span(self->source, &self->settings.additions, *sound));
-    return parallel_for(self->observers->count, finish_signal, *sound);
+    return finish_signals(*sound);
 }
 
 static sonopod_status check_source(const sonopod_source *source)
@@ -170,7 +175,7 @@ static sonopod_status compute_on_path(const hearing *self, sonopod_sound **sound
         (*sound)->start_up = *self->settings.start_up;
     else
         TRY(find_start_up(*sound, &(*sound)->start_up));
-    return parallel_for(self->observers->count, finish_signal, *sound);
+    return finish_signals(*sound);
 }
 
 static sonopod_status compute(hearing *self, sonopod_sound **sound)

@@ -22,3 +22,6 @@ sonopod_status radiate(sonopod_source *source, const scene *body, const green_fu
 
 /* Adds another sound of the same observers, and keeps the times that both cover. */
 sonopod_status add_sound(sonopod_sound *sound, const sonopod_sound *echo, double factor);
+
+/* Sets the loading noise, and removes each mean after the start-up. */
+sonopod_status finish_signals(sonopod_sound *sound);

@@ -68,32 +68,35 @@ static sonopod_status load_signal(const transform *self, const double *signal, i
     return SONOPOD_OK;
 }
 
-static const double *apply_gain(const transform *self)
+static const double *transform_back(const transform *self)
 {
-    for (int64_t b = 0; b < self->bins; b++)
-        self->filtered[b] = self->spectrum[b] * (self->gain[b] / (double)self->length);
     fftw_execute_dft_c2r(self->backward, self->filtered, self->signal);
     return self->signal + PAD;
 }
 
-typedef double (*gain_curve)(const void *context, double frequency);
+static const double *apply_gain(const transform *self)
+{
+    for (int64_t b = 0; b < self->bins; b++)
+        self->filtered[b] = self->spectrum[b] * (self->gain[b] / (double)self->length);
+    return transform_back(self);
+}
 
-static sonopod_status filter_signal(double *signal, int64_t samples, gain_curve gain,
-                                    const void *context)
+sonopod_status filter_signal(double *signal, int64_t samples, gain_curve gain, const void *context)
 {
     transform self = {0};
     sonopod_status status = open_transform(&self, samples);
     if (!status)
         status = load_signal(&self, signal, samples);
+    const double length = (double)self.length;
     for (int64_t b = 0; !status && b < self.bins; b++)
-        self.gain[b] = gain(context, (double)b / (double)self.length);
+        self.filtered[b] = self.spectrum[b] * (gain(context, (double)b / length) / length);
     if (!status)
-        memcpy(signal, apply_gain(&self), (size_t)samples * sizeof *signal);
+        memcpy(signal, transform_back(&self), (size_t)samples * sizeof *signal);
     pool_free(&self.memory);
     return status;
 }
 
-static double in_band(const void *context, double frequency)
+static double complex in_band(const void *context, double frequency)
 {
     const double *band = context;
     return frequency >= band[0] && frequency <= band[1];
@@ -109,7 +112,7 @@ typedef struct {
     const double *gain;
 } gain_table;
 
-static double looked_up(const void *context, double frequency)
+static double complex looked_up(const void *context, double frequency)
 {
     const gain_table *table = context;
     const double at = 2 * frequency * (double)(table->bins - 1);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sonopod/findings.h"
+
+/* A frequency to two digits, as the findings give it. */
+double two_digits(double frequency);
+
+/* Why nothing above `found->resolved` is to be trusted. `coarsest` is from find_resolution. */
+sonopod_finding word_resolution(const sonopod_surface *surface, const sonopod_findings *found,
+                                int64_t coarsest);
