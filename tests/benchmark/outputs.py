@@ -12,6 +12,7 @@ import h5py
 from measuring import PROGRAMS, best, number, report
 
 RUNS = 2
+PASS = "--observer", "-400,0,-120", "--observer-velocity", "60,0,0", "--fly-over", "helicopter"
 SIGNALS = (4, 2), (100, 10)  # observers, and seconds at 25.6 kHz
 
 
@@ -35,6 +36,7 @@ def main(folder, *records):
         calls = [
             (sound, *array),
             (result, *array, "--step", step / 8),
+            (result, "fwh", model, *PASS),
             (result, "acoular", sound),
             (result, "hemisphere", model, "--radius", 10),
             (result, "wopwop", model),
@@ -43,7 +45,15 @@ def main(folder, *records):
         costs = [best(RUNS, output, "sonopod", *call).cpu for output, *call in calls]
         rows.append([record.stem, *(number(cost, 2) for cost in costs)])
         shutil.rmtree(result)
-    header = "`fwh`", "`--step`", "`acoular`", "`hemisphere`", "`wopwop`", "`report`"
+    header = (
+        "`fwh`",
+        "`--step`",
+        "`--fly-over`",
+        "`acoular`",
+        "`hemisphere`",
+        "`wopwop`",
+        "`report`",
+    )
     report(folder, "outputs", ["Record", *header], rows)
     levels(folder)
 

@@ -1,4 +1,6 @@
 """LAmax, SEL, PNLT and EPNL of an observer who passes a tone."""
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.signal
@@ -43,4 +45,43 @@ def test_the_levels_of_a_passing_tone(tmp_path):
     sound = package.Model(tmp_path / "model").fwh([START, 0, HEIGHT], None, (SPEED, 0, 0))
     assert sound.fly_over("aeroplane").epnl == pytest.approx(epnl, abs=1e-3)
     assert np.isnan(sound.fly_over("aeroplane", spectrum_range=(0, 12)).epnl).all()
-    assert "needs 2 s or more" in sonopod(*call, "--end", 1, status=1).stderr
+    assert "needs 2 s or more" in sonopod(*call, "--spectrum-range", "1,2", status=1).stderr
+
+
+@pytest.mark.parametrize("flying", [False, True])
+def test_a_short_record_gives_the_levels_of_a_long_one(tmp_path, flying):
+    """Two tones whose Doppler shifts cross bands, over a ground and through absorbing air. Either
+    the observer moves, or the source."""
+    time, velocity = 4e-4 * np.arange(25_000), np.array([50.0, 0, 0])
+    signal = 30 * np.sin(2 * np.pi * 230 * time) + 10 * np.sin(2 * np.pi * 570 * time)
+    record = point_source(signal, time[1])
+    if flying:
+        record = replace(record, motion=dict(velocity=-velocity))
+    heard = "--observer", "-240,10,-30", "--ground", "0,0,-31.2,0,0,1", "--humidity", 20
+    heard += "--fly-over", "helicopter", "--observer-velocity", f"{velocity[0] * (not flying)},0,0"
+    tables = []
+    for name, part in ("long", slice(None)), ("short", slice(3000, 3750)):
+        path = record.samples(part).save(tmp_path / "record.h5")
+        done = sonopod("fwh", path, *heard, "-o", tmp_path / name)
+        assert ("along the pass" in done.stdout) == (name == "short")
+        tables.append(np.ravel(list(read_table(tmp_path / name / "fly_over.csv").values())[1:]))
+    assert tables[1] == pytest.approx(tables[0], abs=0.2)
+
+
+def test_a_short_record_without_its_start_up(tmp_path):
+    """Its first half is too loud, which observers who pass do not find by themselves."""
+    time = STEP * np.arange(1000)
+    tone = np.sqrt(200) * np.sin(2 * np.pi * 1000 * time)
+    record = point_source(tone * (1 + 5 / (1 + np.exp((time - 0.05) / 2e-3))), STEP)
+    sonopod("compress", record.save(tmp_path / "record.h5"), "-o", tmp_path / "model")
+    whole = package.Sum([package.Model(tmp_path / "model")])
+    levels = whole.fly_over("aeroplane", [[START, 0, HEIGHT], [START, HEIGHT, 0]], (SPEED, 0, 0))
+    exposure = 100 / (SPEED * HEIGHT) * 2 * np.arctan((-START - SPEED / 4) / HEIGHT) / 4e-10
+    assert levels.sel == pytest.approx([10 * np.log10(exposure)] * 2, abs=0.1)
+    for observer, velocity, cause in ([5, 0, 9], 5, "closest approach"), (
+        [-9, 0, 9],
+        0,
+        "must pass",
+    ):
+        with pytest.raises(package.InputError, match=cause):
+            whole.fly_over("aeroplane", observer, (velocity, 0, 0))

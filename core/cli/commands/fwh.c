@@ -246,7 +246,13 @@ static int write_levels(const fwh_call *call, sonopod_overall *overall)
     if (listed && call->sum && print_shares(call->sum, &call->spectra))
         return EXIT_FAILURE;
     puts(sonopod_overall_verdict(sound, &call->spectra, overall).text);
-    if (write_fly_over(&call->fly_over, sound, &call->spectra, folder, listed ? MOST_LISTED : 0))
+    const sonopod_part alone = {call->paths.input, call->source,
+                                .zone_weights = call->settings.zone_weights};
+    const sound_origin origin = {call->sum ? call->parts.part : &alone,
+                                 call->weighs_caps ? 0 : call->parts.count, &call->observers,
+                                 &call->settings};
+    if (write_fly_over(&call->fly_over, &origin, sound, &call->spectra, folder,
+                       listed ? MOST_LISTED : 0))
         return EXIT_FAILURE;
     if (sound->closed && isnan(sound->mean_mass_flux))
         printf("Net mass flux out of the closed surface: %.3g kg/s rms\n", sound->rms_mass_flux);

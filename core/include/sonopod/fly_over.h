@@ -2,7 +2,7 @@
  * refer to 20 uPa. */
 #pragma once
 
-#include "sonopod/acoustics.h"
+#include "sonopod/sum.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -38,6 +38,16 @@ sonopod_status sonopod_sound_fly_over(const sonopod_sound *sound,
                                       const sonopod_spectrum_settings *settings,
                                       sonopod_aircraft aircraft, const char *folder,
                                       sonopod_fly_over *results);
+
+/* The same from records that are far shorter than the pass, and whose sound is steady: they are
+ * heard at many places along it. Each observer goes at the settings' velocity from its place at
+ * time 0 until it is as far beyond the sources. `counted` is set to the seconds of sound that stand
+ * for each place. */
+sonopod_status sonopod_steady_fly_over(const sonopod_part *parts, int64_t count,
+                                       const sonopod_observers *observers,
+                                       const sonopod_fwh_settings *settings,
+                                       sonopod_aircraft aircraft, const char *folder,
+                                       sonopod_fly_over *results, double *counted);
 
 #ifdef __cplusplus
 }

@@ -4,15 +4,16 @@ from __future__ import annotations
 import math
 import os
 import weakref
-from ctypes import POINTER, byref, c_double, c_int64
+from ctypes import POINTER, byref, c_double, c_int64, pointer
 from dataclasses import dataclass
-from typing import Any, Iterable
+from typing import Any, Iterable, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _c
 from ._c import Array, InputError
-from .sound import Range, Sound, _settings
+from .sound import Aircraft, FlyOver, Range, Sound, _settings
 from .source import Audible, Source, Zones
 from .surface import Vector
 
@@ -93,6 +94,35 @@ class Sum(Audible):
         middle, radius = np.zeros(3), c_double()
         _c.call("sum_extent", *self._arguments(), _c.pointer(middle), byref(radius))
         return middle, radius.value
+
+    def fly_over(
+        self,
+        aircraft: Aircraft,
+        observers: ArrayLike,
+        observer_velocity: Vector,
+        ground: tuple[Vector, Vector] = ((0, 0, 0), (0, 0, 0)),
+        humidity: float | None = None,
+        folder: _c.FilePath | None = None,
+    ) -> FlyOver:
+        """From short records of steady sound. Each observer goes from its place [observer, 3] until
+        it is as far beyond the sources. With a folder, also the tables."""
+        places = _c.array("observers", np.atleast_2d(observers), (-1, 3))
+        items = [_c.observer(b"mic%d" % (i + 1), tuple(xyz)) for i, xyz in enumerate(places)]
+        listed = _c.observers(len(items), (_c.observer * len(items))(*items))
+        settings = _c.fwh_settings(
+            None,
+            tuple(observer_velocity),
+            tuple(ground[0]),
+            tuple(ground[1]),
+            humidity or 0,
+            start_up=pointer(c_double(0)) if self._start_chosen else None,
+        )
+        kind = _c.choice("aircraft", aircraft, get_args(Aircraft))
+        rows = np.zeros((len(items), len(_c.fly_over._fields_)))
+        path = None if folder is None else os.fsencode(folder)
+        heard = *self._arguments(), byref(listed), byref(settings)
+        _c.create(c_double, "steady_fly_over", *heard, kind, path, _c.pointer(rows))
+        return FlyOver(*rows.T)
 
     def _radiate(
         self, zones: Zones | None, listed: Any, settings: Any, notice: Any, kept: Any
