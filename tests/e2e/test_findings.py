@@ -5,6 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sonopod
+from sonopod.findings import Untrusted
+from sonopod.report_findings import shaded
+from sonopod.report_plots import spectrum
 
 from support import eddies, records
 from support.command import sonopod as command
@@ -197,3 +200,15 @@ def test_info_reads_only_the_end_of_a_long_model(tmp_path):
     found = json.loads(command("info", tmp_path / "m", "--json").stdout)["findings"]
     assert (found["end"] - found["start"]) / record.step == pytest.approx(4e6 / 72, abs=3)
     assert found["bands"] and "--thorough" in found["lines"][-1]["text"]
+
+
+def test_spectra_are_shaded_where_they_are_in_doubt():
+    hz = np.geomspace(50, 5000)
+    figure = spectrum((hz, {"mic": 60 + 0 * hz}), "dB", None)
+    (panel,) = figure.axes
+    left, right = panel.get_xlim()
+    shaded(figure, [Untrusted(0, 100, "eddies"), Untrusted(1e3, 1e5, ""), Untrusted(2e4, 3e4, "")])
+    corners = [span.get_window_extent().get_points() for span in panel.patches]
+    spans = [panel.transData.inverted().transform(one)[:, 0] for one in corners]
+    assert np.array(spans) == pytest.approx(np.array([[left, 100], [1000, right]]))
+    assert panel.get_xlim() == (left, right)

@@ -57,6 +57,8 @@ def test_the_page_is_whole_and_names_stay_text(tmp_path, model):
     )
     page = Page(tmp_path / "a.html")
     assert not page.tags & {"script", "link", "iframe", "b", "i"}
+    eddies = next(i for i, text in enumerate(page.texts) if text.startswith("Eddies cross"))
+    assert "zone $bottom$" in page.texts[eddies] and eddies < page.texts.index("Observers")
     assert set(NAMES) <= set(page.texts) and len(page.images) == 11
     assert any("proof: holds" in text for text in page.texts)
     sonopod("fwh", model, *options, "-o", tmp_path)

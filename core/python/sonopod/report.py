@@ -22,6 +22,7 @@ import numpy as np
 from . import __version__, command, report_surface, set_threads
 from ._c import Array, InputError
 from .calling import PLACEMENTS, PLACING, is_input, joined, listed, passed_on, radiate, run
+from .report_findings import examine, findings_list, findings_tables
 from .report_modes import map_section, modal_section
 from .report_page import image, page, span, table, tag
 from .report_sound import MOST_PLOTTED, headline, levels_section, shares_section, sound_sections
@@ -165,7 +166,7 @@ def sections(
     passed = [word for word in passed if word not in common]
     call: list[object] = ["fwh", *inputs, *common]
     call += passed_on(options, "start", "end", "zones", "threads")
-    infos = {path: json.loads(run("info", path, "--json")) for path in models}
+    infos = {path: json.loads(run("info", path, "--json", "--no-findings")) for path in models}
     model = models[options.input]
     radius = body_radius(whole, common)
     clear = 2 * (radius + max(one.get("acoustic", {}).get("nearest", 0) for one in infos.values()))
@@ -181,15 +182,21 @@ def sections(
         printed, reasons = radiate([*call, *passed], scratch / "sound")
     skipped += reasons
     yield headline(scratch / "sound", survey.features)
+    other = Model(options.compare, options.start, options.end) if options.compare else None
+    findings = dict(zip(models, examine(models, options.zones, other)))
+    for path, suffix in suffixes.items():
+        yield from findings_list(findings[path], suffix)
     for path, suffix in suffixes.items():
         yield from surface_section(models[path], infos[path], suffix)
+        yield from findings_tables(findings[path], models[path].surface.zone_names)
     yield from observers_section(scratch / "sound", whole, len(inputs) == 1, chosen)
     yield from (tag("p", f"Skipped: {reason}.") for reason in reasons)
     solid = all(one.surface.solid for one in models.values())
     yield from levels_section(scratch / "sound", printed, solid)
     if len(whole.parts) > 1:
         yield from shares_section(scratch / "sound")
-    yield from sound_sections(scratch / "sound", measured, solid)
+    untrusted = [one for found in findings.values() for one in found.untrusted]
+    yield from sound_sections(scratch / "sound", measured, solid, untrusted)
     yield from directivity_section(survey, solid)
     start_up = max(read_summary(scratch / "sound")[START_UP], survey.start_up)
     if len(inputs) == 1 and survey.features:
@@ -218,6 +225,7 @@ def main() -> None:
     parser.allow_abbrev = False
     add = parser.add_argument
     add("--zones", metavar="A,B:0.5", help="radiate these zones only, each with a weight")
+    add("--compare", metavar="MODEL", help="another surface of the same run, to agree with")
     add("--title", default="Noise report", help="of the page")
     add(
         "--measured", metavar="FILE", type=Path, help="lay this table of Hz and dB over the spectra"
@@ -235,6 +243,8 @@ def main() -> None:
         )
     if next(filter(is_input, joined(sys.argv[1:]))).startswith("-"):
         parser.error(f"{', '.join(PLACING)} come after the model that they place")
+    if options.compare and any(map(is_input, passed)):
+        parser.error("--compare takes one model, as it was recorded")
     set_threads(options.threads)
     skipped: list[str] = []
     with tempfile.TemporaryDirectory() as scratch:

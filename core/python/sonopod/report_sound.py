@@ -7,6 +7,8 @@ import numpy as np
 
 from . import report_plots
 from ._c import Array
+from .findings import Untrusted
+from .report_findings import shaded
 from .report_measured import are_tones, differences_section
 from .report_page import image, sentence, table, tag
 from .tables import PARTS, UNIT, bare, plain, read_columns, read_levels, read_rows, read_summary
@@ -125,7 +127,10 @@ def counted_times(folder: Path) -> Array:
 
 
 def sound_sections(
-    folder: Path, measured: Mapping[str, report_plots.Curves], solid: bool
+    folder: Path,
+    measured: Mapping[str, report_plots.Curves],
+    solid: bool,
+    untrusted: Sequence[Untrusted] = (),
 ) -> Iterator[str]:
     def curves(name: str) -> report_plots.Curves:
         return read_columns(folder / f"{name}.csv", MOST_PLOTTED)
@@ -149,17 +154,12 @@ def sound_sections(
     yield tag(
         "p",
         f"Welch's method, at a resolution of {summary['resolution (Hz)']:.4g} Hz. The narrowband "
-        "level of broadband noise depends on that resolution; the level of a tone does not.",
+        "level of broadband noise depends on that resolution; the level of a tone does not."
+        + " The findings put the grey frequencies in doubt." * bool(untrusted),
     )
-    yield image(
-        report_plots.spectrum(
-            curves("spl"),
-            f"SPL ({unit})",
-            measured.get("spl") or measured.get("tones"),
-            joined="tones" not in measured,
-        ),
-        "Narrowband levels",
-    )
+    marks = measured.get("spl") or measured.get("tones")
+    figure = report_plots.spectrum(curves("spl"), f"SPL ({unit})", marks, "tones" not in measured)
+    yield image(shaded(figure, untrusted), "Narrowband levels")
     if "psd" in measured:
         kept = hz <= summary["highest frequency (Hz)"]
         reference = unit.removeprefix("dB re ")
@@ -167,12 +167,9 @@ def sound_sections(
         levels = {
             name: 10 * np.log10((psd[kept] / square).clip(1e-30)) for name, psd in densities.items()
         }
-        yield image(
-            report_plots.spectrum(
-                (hz[kept], levels), f"PSD (dB re ({reference})²/Hz)", measured["psd"]
-            ),
-            "Spectral densities",
-        )
+        title = f"PSD (dB re ({reference})²/Hz)"
+        figure = report_plots.spectrum((hz[kept], levels), title, measured["psd"])
+        yield image(shaded(figure, untrusted), "Spectral densities")
     if len((bands := curves("third_octaves"))[0]) > 1:
         edge = float(f"{bands[0][1] / THIRD_OCTAVE**0.5:.3g}")
         yield tag(
@@ -181,7 +178,8 @@ def sound_sections(
             f"below {edge:g} Hz, so the dashed lines give all of that sound together.",
         )
         errors, own = curves("third_octaves_error"), measured.get("third-octaves")
-        yield image(report_plots.third_octaves(bands, errors, unit, own), "Third-octave levels")
+        figure = report_plots.third_octaves(bands, errors, unit, own)
+        yield image(shaded(figure, untrusted), "Third-octave levels")
     else:
         yield tag("p", "The record is too short for third octaves.")
     for kind in measured.keys() & {"tones", "third-octaves"}:

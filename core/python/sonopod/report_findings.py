@@ -1,0 +1,89 @@
+"""The report's findings on the surface's place, and the shading of what they put in doubt."""
+from __future__ import annotations
+
+from typing import Iterator, Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from .findings import Findings, Untrusted
+from .report_modes import zone_weights
+from .report_page import table, tag
+from .report_plots import legend_above
+from .source import Model
+
+
+def examine(models: Mapping[str, Model], zones: str | None, other: Model | None) -> list[Findings]:
+    """Of each model, with those of the chosen zones that it has."""
+    everywhere = [name for model in models.values() for name in model.surface.zone_names]
+    weights = zone_weights(zones, everywhere)
+    return [
+        model.findings(
+            weights and {k: v for k, v in weights.items() if k in model.surface.zone_names}, other
+        )
+        for model in models.values()
+    ]
+
+
+def findings_list(found: Findings, suffix: str) -> Iterator[str]:
+    yield tag("h2", "Findings" + suffix)
+    yield "<ul>"
+    for line in found.lines:
+        warning = tag("strong", "Warning: ") * line.warning
+        yield f"<li>{warning}{tag('span', line.text.replace('`', ''))}</li>"
+    yield "</ul>"
+
+
+def cell(value: float, form: str) -> str:
+    return format(value, form) if np.isfinite(value) else ""
+
+
+def findings_tables(found: Findings, names: Sequence[str]) -> Iterator[str]:
+    """Each zone, and each band if eddies cross or there is another surface."""
+    columns = {
+        "Faces (m)": ("face_size", ".3g"),
+        "resolve (Hz)": ("faces_resolve", ".0f"),
+        "Cells (m)": ("cell_size", ".3g"),
+        " resolve (Hz)": ("cells_resolve", ".0f"),
+        "Crossed by eddies": ("eddy_area", ".0%"),
+    }
+    yield known_columns("Zone", names, columns, found.zones)
+    bands = found.bands
+    if len(bands["low"]) and (found.eddies.any() or np.isfinite(bands["difference"]).any()):
+        yield tag(
+            "p",
+            "The sound over all directions. The faces that eddies cross have a negative share, or "
+            "one above 100%, where they cancel the rest. The false sound is an estimate.",
+        )
+        columns = {
+            "Against the loudest (dB)": ("level", ".1f"),
+            "From the eddies' faces": ("from_eddies", ".0%"),
+            "False sound of eddies": ("false_sound", ".0%"),
+            "Monopole": ("monopole", ".0%"),
+            "From the other surface (dB)": ("difference", ".1f"),
+        }
+        edges = [f"{low:.0f} to {high:.0f}" for low, high in zip(bands["low"], bands["high"])]
+        yield known_columns("Band (Hz)", edges, columns, bands)
+
+
+def known_columns(
+    title: str, rows: Sequence[str], columns: Mapping[str, tuple[str, str]], values: Mapping
+) -> str:
+    known = {
+        name: [cell(value, form) for value in values[key]]
+        for name, (key, form) in columns.items()
+        if np.isfinite(values[key]).any()
+    }
+    return table([title, *known], zip(rows, *known.values()))
+
+
+def shaded(figure: Figure, untrusted: Sequence[Untrusted]) -> Figure:
+    """Of a spectrum."""
+    (panel,) = figure.axes
+    left, right = panel.get_xlim()
+    spans = [(max(one.low, left), min(one.high, right)) for one in untrusted]
+    for i, span in enumerate(span for span in spans if span[0] < span[1]):
+        panel.axvspan(*span, color="0.88", lw=0, zorder=0, label=None if i else " in doubt")
+    panel.set_xlim(left, right)
+    legend_above(panel)
+    return figure
