@@ -16,11 +16,7 @@ RUNS = 5
 def cases(record, folder):
     """What the input is, its path, and the counts of observers."""
     with h5py.File(record) as file:
-        moves, step = "motion" in file, file["time"][1] - file["time"][0]
-        centres = file["centres"][:]
-    if moves:
-        yield "record", record, (1, 4, 16, 64)
-        return
+        step, centres = file["time"][1] - file["time"][0], file["centres"][:]
     yield "record", record, (1, 16, 256)
     best(1, folder / "model", "sonopod", "compress", record)
     yield "model", folder / "model", (1, 256)

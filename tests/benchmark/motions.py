@@ -7,12 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from inputs import rotating
 from measuring import best, number, report
 
 from support import moving, records
 
 RUNS, OBSERVERS = 3, (1, 4, 16, 64, 256)
+
+
+def rotating():
+    """Two blades of 2,400 faces in all, with a tip Mach number of 0.6."""
+    span = np.linspace(-0.3, 0.3, 400)
+    rotor = records.rotating_forces(
+        np.outer(span, [1, 0, 0]), np.outer(span**2, [0, 0, -1]), 686, np.arange(1536) * 4e-5
+    )
+    rotor.p += np.random.default_rng(0).normal(size=rotor.p.shape)
+    return rotor
 
 
 def ball(faces_per_wavelength, time):
@@ -41,16 +50,17 @@ def cases():
 
 def main(folder, other=None):
     folder.mkdir(parents=True, exist_ok=True)
-    rows = []
+    rows, figures = [], {}
     for title, record in cases():
         path, cells = record.save(folder / "record.h5"), []
         programs = ["sonopod", other] if other and record.motion else ["sonopod"]
         for count in OBSERVERS:
             call = "fwh", path, "--sphere", f"10,{count}", "--threads", 1
             own, *theirs = (best(RUNS, folder / "sound", name, *call).cpu for name in programs)
+            figures[f"{title}/{count}"] = dict(ns=1e9 * own / record.p.size / count)
             cells.append(number(own) + "".join(f" ({cpu / own:.1f})" for cpu in theirs))
         rows.append([title, *cells])
-    report(folder, "motions", ["Surface", "1 observer", *map(str, OBSERVERS[1:])], rows)
+    report(folder, "motions", ["Surface", "1 observer", *map(str, OBSERVERS[1:])], rows, **figures)
 
 
 if __name__ == "__main__":

@@ -29,8 +29,8 @@ def headlines(rotor, broadband):
         "The same",
     )
     yield (
-        "FW-H from a rotating surface, 16 and 64 observers",
-        "{rotating/record/16:ns} and {rotating/record/64:ns} ns",
+        "FW-H from turning blades, 16 and 64 observers",
+        "{Blades/16:ns} and {Blades/64:ns} ns",
         "libAcoustics, 350 ns\\*",
     )
     yield (
