@@ -98,13 +98,13 @@ static void print_cell(int width, int digits, double value)
 static void print_bands(const sonopod_findings *findings)
 {
     printf("bands      %9s%9s%11s%16s%16s%13s%16s\n", "from Hz", "to Hz", "level dB",
-           "from eddies %", "false sound %", "monopole %", "difference dB");
+           "from eddies %", "volume term %", "monopole %", "difference dB");
     for (const sonopod_band_findings *band = findings->band;
          band < findings->band + findings->bands; band++) {
         printf("%20.*f%9.*f", band->low < 10, band->low, band->high < 10, band->high);
         print_cell(11, 1, band->level);
         print_cell(16, 0, 100 * band->from_eddies);
-        print_cell(16, 0, 100 * band->false_sound);
+        print_cell(16, 0, 100 * band->volume_term);
         print_cell(13, 0, 100 * band->monopole);
         print_cell(16, 1, band->difference);
         putchar('\n');
@@ -161,7 +161,7 @@ static void add_tables(cJSON *parent, const sonopod_findings *findings,
                                          {"high", band->high},
                                          {"level", band->level},
                                          {"from_eddies", band->from_eddies},
-                                         {"false_sound", band->false_sound},
+                                         {"volume_term", band->volume_term},
                                          {"monopole", band->monopole},
                                          {"difference", band->difference},
                                          {0}});

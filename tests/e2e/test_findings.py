@@ -115,7 +115,7 @@ def test_vortices_are_found_where_they_cross(crossed):
     assert found.zones["eddy_area"][:2] == pytest.approx(0)
     # Above the source's tone all sound is false, and the estimate is good to 3 dB.
     above = (found.bands["low"] > 850) & (found.bands["level"] > -60)
-    assert above.sum() > 2 and abs(np.log2(found.bands["false_sound"][above])).max() < 1
+    assert above.sum() > 2 and abs(np.log2(found.bands["volume_term"][above])).max() < 1
 
 
 def test_each_band_has_the_share_of_the_crossed_faces(tmp_path):

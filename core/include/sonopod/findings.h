@@ -49,10 +49,9 @@ typedef struct {
     double low, high;   /* Hz */
     double level;       /* dB, against the loudest band */
     double from_eddies; /* the share of the faces that eddies cross; negative if they cancel */
-    double
-        false_sound;   /* the estimated share that eddies make only because the surface cuts them */
-    double monopole;   /* the share that is alike all around, whether true or false */
-    double difference; /* dB: how far the other surface's levels lie from these, in the mean */
+    double volume_term; /* an estimate of what FW-H lacks of the eddies beyond the surface */
+    double monopole;    /* the share that is alike all around, whether true or false */
+    double difference;  /* dB: how far the other surface's levels lie from these, in the mean */
 } sonopod_band_findings;
 
 typedef struct {

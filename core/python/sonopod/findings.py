@@ -18,7 +18,7 @@ _range = struct("untrusted", (c_double, "low high"), (c_int, "kind"))
 _zone = struct(
     "zone_findings", (c_double, "cell_size cells_resolve face_size faces_resolve eddy_area"))
 _band = struct(
-    "band_findings", (c_double, "low high level from_eddies false_sound monopole difference"))
+    "band_findings", (c_double, "low high level from_eddies volume_term monopole difference"))
 VIEW = struct(
     "findings", (c_int64, "lines"), (_line * _KINDS, "line"), (c_int64, "ranges"),
     (_range * _RANGES, "untrusted"), (c_int64, "bands"), (_band * _BANDS, "band"),
@@ -54,7 +54,7 @@ class Findings:
     """Printed, it is its lines. Frequencies are in Hz, and what is unknown is NaN.
 
     `zones` has cell_size, cells_resolve, face_size, faces_resolve and eddy_area for each zone.
-    `bands` has low, high, level, from_eddies, false_sound, monopole and difference for each band.
+    `bands` has low, high, level, from_eddies, volume_term, monopole and difference for each band.
     """
 
     lines: list[Finding]

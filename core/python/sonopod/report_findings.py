@@ -1,6 +1,7 @@
 """The report's findings on the surface's place, and the shading of what they put in doubt."""
 from __future__ import annotations
 
+import re
 from typing import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -35,16 +36,16 @@ def findings_list(found: Findings, suffix: str) -> Iterator[str]:
 
 
 def cell(value: float, form: str) -> str:
-    return format(value, form) if np.isfinite(value) else ""
+    return re.sub(r"^-(?=[0.]+%?$)", "", format(value, form)) if np.isfinite(value) else ""
 
 
 def findings_tables(found: Findings, names: Sequence[str]) -> Iterator[str]:
     """Each zone, and each band if eddies cross or there is another surface."""
     columns = {
-        "Faces (m)": ("face_size", ".3g"),
-        "resolve (Hz)": ("faces_resolve", ".0f"),
-        "Cells (m)": ("cell_size", ".3g"),
-        " resolve (Hz)": ("cells_resolve", ".0f"),
+        "Face size (m)": ("face_size", ".3g"),
+        "Faces resolve (Hz)": ("faces_resolve", ".0f"),
+        "Cell size (m)": ("cell_size", ".3g"),
+        "Cells resolve (Hz)": ("cells_resolve", ".0f"),
         "Crossed by eddies": ("eddy_area", ".0%"),
     }
     yield known_columns("Zone", names, columns, found.zones)
@@ -53,12 +54,13 @@ def findings_tables(found: Findings, names: Sequence[str]) -> Iterator[str]:
         yield tag(
             "p",
             "The sound over all directions. The faces that eddies cross have a negative share, or "
-            "one above 100%, where they cancel the rest. The false sound is an estimate.",
+            "one above 100%, where they cancel the rest. The volume term is an estimate of "
+            "what FW-H lacks of them.",
         )
         columns = {
             "Against the loudest (dB)": ("level", ".1f"),
             "From the eddies' faces": ("from_eddies", ".0%"),
-            "False sound of eddies": ("false_sound", ".0%"),
+            "Volume term": ("volume_term", ".0%"),
             "Monopole": ("monopole", ".0%"),
             "From the other surface (dB)": ("difference", ".1f"),
         }

@@ -45,7 +45,7 @@ void log_resolution(sonopod_coupling *self, double fmax)
         }
     }
     if (found.resolved < fmax) {
-        const sonopod_finding line = word_resolution(&self->surface, &found, coarsest);
+        const sonopod_finding line = word_resolution(&self->surface, &found, coarsest, 0);
         log_line(self, &line);
     }
 }

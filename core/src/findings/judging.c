@@ -31,7 +31,7 @@ void judge_levels(evidence *self)
             .high = high,
             .level = power > 0 ? 10 * log10(power / loudest) : -INFINITY,
             .from_eddies = self->searched ? 0 : NAN,
-            .false_sound = self->searched ? 0 : NAN,
+            .volume_term = self->searched ? 0 : NAN,
             .monopole = self->surface->solid ? NAN : self->sound[b].monopole / power,
             .difference = NAN};
         total += power;
@@ -66,7 +66,7 @@ static sonopod_status estimate_false_sound(evidence *self, sonopod_source *cross
     if (!status && fixed)
         status = hear_part(self, lacking, self->zone_weights, NULL, 1, (double[]){0}, bands);
     for (int64_t b = 0; !status && b < self->findings.bands; b++)
-        self->findings.band[b].false_sound = fixed ? bands[0][b].mean / self->sound[b].mean : NAN;
+        self->findings.band[b].volume_term = fixed ? bands[0][b].mean / self->sound[b].mean : NAN;
     sonopod_source_close(lacking);
     return status;
 }
@@ -83,7 +83,7 @@ static sonopod_status judge_crossed(evidence *self, sonopod_source *crossed,
         sonopod_band_findings *band = self->findings.band + b;
         band->from_eddies = (bands[0][b].mean - bands[1][b].mean) / (4 * self->sound[b].mean);
         if (is_audible(band) &&
-            (fabs(band->from_eddies) > FROM_EDDIES || band->false_sound > FALSE_SOUND))
+            (fabs(band->from_eddies) > FROM_EDDIES || band->volume_term > FALSE_SOUND))
             self->spoilt |= 1U << b;
     }
     return SONOPOD_OK;

@@ -127,32 +127,23 @@ static void word_summary(evidence *self)
 }
 
 sonopod_finding word_resolution(const sonopod_surface *surface, const sonopod_findings *found,
-                                int64_t coarsest)
+                                int64_t coarsest, double share)
 {
     const sonopod_zone_findings *zone = found->zone + coarsest;
-    sonopod_finding line = {.kind = SONOPOD_UNRESOLVED};
-    say(&line, "Sound above %g Hz is not resolved: in zone %s ", two_digits(found->resolved),
-        surface->zone_names[coarsest]);
-    if (zone->cells_resolve < zone->faces_resolve)
-        say(&line,
-            "the cells are %.2g m deep, and a wavelength needs %d of them. To hear higher, refine "
-            "the mesh from the sources to the surface, or move the surface into finer cells.",
-            zone->cell_size, CELLS_TO_A_WAVE);
-    else
-        say(&line,
-            "the faces are %.2g m wide, and a wavelength needs %d of them. To hear higher, %s.",
-            zone->face_size, FACES_TO_A_WAVE,
-            surface->solid ? "refine the walls" : "give the surface a finer spacing");
+    const int cells = zone->cells_resolve < zone->faces_resolve;
+    sonopod_finding line = {.kind = SONOPOD_UNRESOLVED, .warning = share > NOTICEABLE};
+    say(&line, "Sound above %g Hz is not resolved", two_digits(found->resolved));
+    if (line.warning)
+        say(&line, ", and that is %.0f%% of all", 100 * share);
+    say(&line, ": in zone %s the %s are %.2g m %s, and a wavelength needs %d. To hear higher, %s.",
+        surface->zone_names[coarsest], cells ? "cells" : "faces",
+        cells ? zone->cell_size : zone->face_size, cells ? "deep" : "wide",
+        cells ? CELLS_TO_A_WAVE : FACES_TO_A_WAVE,
+        cells ? "refine the mesh from the sources to the surface, or move the surface into finer "
+                "cells"
+        : surface->solid ? "refine the walls"
+                         : "give the surface a finer spacing");
     return line;
-}
-
-static void word_unresolved(evidence *self)
-{
-    sonopod_finding *line = new_line(self, SONOPOD_UNRESOLVED, 0);
-    *line = word_resolution(self->surface, &self->findings, self->coarsest);
-    line->warning = self->unresolved > NOTICEABLE;
-    if (line->warning)
-        say(line, " That takes in %.0f%% of the sound.", 100 * self->unresolved);
 }
 
 static void say_crossed_zones(const evidence *self, sonopod_finding *line)
@@ -295,7 +286,8 @@ void word_findings(evidence *self)
     if (found->bands > 0 || self->surface->solid)
         word_summary(self);
     if (coarse)
-        word_unresolved(self);
+        found->line[found->lines++] =
+            word_resolution(self->surface, found, self->coarsest, self->unresolved);
     if (self->eddies.count > 0)
         word_eddies(self);
     if (self->monopole)
