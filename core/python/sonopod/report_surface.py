@@ -121,7 +121,9 @@ def _limit(values: Array) -> float:
 def shapes(faces: Surface, rows: Sequence[Mapping[str, Array]]) -> Figure:
     """Rows of modes by their titles, each to its own scale and from the side that shows more of it.
     Of a vector, the largest component."""
-    figure, axes = new_figure(len(rows), max(map(len, rows)), PAGE_WIDTH, 2.1 * len(rows))
+    figure, axes = new_figure(len(rows), max(map(len, rows)), PAGE_WIDTH, 2.3 * len(rows))
+    # The layout misjudges the titles of panels that keep their aspect.
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, 0.97))
     for panel in axes.ravel():
         panel.set_axis_off()
     for panels, row in zip(axes, rows):
