@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fwh/merging.h"
+#include "fwh/spanning.h"
 
 enum { EMITTERS = 1600, SAMPLES = 80, ROOM = 1000 };
 static const double STEP = 1e-4, NEAREST = 0.1;
@@ -95,13 +96,40 @@ static void nothing_is_merged_in_vain(void **state)
     pool_free(&memory);
 }
 
+static double cubic(const double x[3])
+{
+    return pow(1 + 7 * x[0] - 30 * x[1] + 50 * x[2], 3);
+}
+
+static void cubics_are_exact_on_a_blade_and_on_a_plane(void **state)
+{
+    (void)state;
+    static double weights[PATCH * PATCH];
+    int chosen[PATCH];
+    for (int flat = 0; flat < 2; flat++) {
+        blade(0.1, 0);
+        for (int i = 0; flat && i < PATCH; i++)
+            xyz[i][2] = 0.3 * xyz[i][0] - xyz[i][1];
+        const int count = spanning_points(xyz[0], PATCH, 50, PATCH / 2, chosen, weights);
+        assert_in_range(count, 20, 150);
+        for (int i = 0; i < PATCH; i++) {
+            double value = 0;
+            for (int j = 0; j < count; j++)
+                value += weights[j * PATCH + i] * cubic(xyz[chosen[j]]);
+            assert_near(value, cubic(xyz[i]), 1e-11);
+        }
+    }
+}
+
 int main(void)
 {
     const numerics_guard guard = enter_numerics();
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_blade_sounds_the_same_near_and_far),
-                                       cmocka_unit_test(emitters_in_one_place_become_one),
-                                       cmocka_unit_test(a_patch_that_is_too_coarse_stays),
-                                       cmocka_unit_test(nothing_is_merged_in_vain)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_blade_sounds_the_same_near_and_far),
+        cmocka_unit_test(emitters_in_one_place_become_one),
+        cmocka_unit_test(a_patch_that_is_too_coarse_stays),
+        cmocka_unit_test(nothing_is_merged_in_vain),
+        cmocka_unit_test(cubics_are_exact_on_a_blade_and_on_a_plane)};
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     leave_numerics(&guard);
     return failed;

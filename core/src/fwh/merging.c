@@ -5,16 +5,13 @@
 #include <string.h>
 
 #include "fwh/huge.h"
+#include "fwh/spanning.h"
 #include "kernels/product.h"
 #include "kernels/series.h"
 #include "surface/bodies.h"
 #include "surface/tiles.h"
-#include "surface/vectors.h"
 
-enum { PATCH = 768, DEPTH = 64 }; /* most emitters in a patch; those that are multiplied at once */
-
-/* The mean square error over all waves up to the wavenumber, at the worst emitter. */
-#define TOLERANCE 1e-13
+enum { DEPTH = 64 }; /* emitters that are multiplied at once */
 
 /* The near field of an observer at distance d is as smooth as waves of NEAR_WAVENUMBER / d. */
 #define NEAR_WAVENUMBER 8
@@ -55,70 +52,6 @@ static int worthwhile(const merging_use *use, int size)
     return kept;
 }
 
-/* The mean of exp(i k.d) over all k in a ball, for x = |d| times its radius. */
-static double correlation(double x)
-{
-    if (x > 2)
-        return 3 * (sin(x) - x * cos(x)) / (x * x * x);
-    double sum = 1;
-#pragma GCC unroll 12
-    for (int n = 12; n > 0; n--)
-        sum = 1 - sum * (x * x * (1.0 / (2 * n * (2 * n + 3))));
-    return sum;
-}
-
-/* The pivoted Cholesky factor [most][size] of the correlations. Returns its rank, or the size as
- * soon as the error falls too slowly to get there. */
-static int choose_emitters(const merging *self, const patch *own, int most, int *order,
-                           double *factor)
-{
-    const int size = own->size;
-    const double band = hypot(self->use->wavenumber, NEAR_WAVENUMBER / self->use->gap);
-    double error[PATCH] = {0}, xyz[PATCH][3];
-    for (int i = 0; i < size; i++) {
-        error[i] = 1;
-        memcpy(xyz[i], self->from.xyz + 3 * own->members[i], sizeof *xyz);
-    }
-    for (int rank = 0;; rank++) {
-        int worst = 0;
-        for (int i = 1; i < size; i++)
-            worst = error[i] > error[worst] ? i : worst;
-        if (error[worst] <= TOLERANCE)
-            return rank;
-        if (rank == most || error[worst] > pow(TOLERANCE, 1.2 * rank / most - 0.2))
-            return size;
-        double *row = factor + (int64_t)rank * size;
-        const double scale = 1 / sqrt(error[worst]);
-        for (int i = 0; i < size; i++)
-            row[i] = correlation(band * distance3(xyz[i], xyz[worst]));
-        cblas_dgemv(CblasRowMajor, CblasTrans, rank, size, -1, factor, size, factor + worst, size,
-                    1, row, 1);
-        for (int i = 0; i < size; i++)
-            row[i] *= scale, error[i] -= row[i] * row[i];
-        error[worst] = 0, order[rank] = worst;
-    }
-}
-
-static sonopod_status keep_weights(const merging *self, patch *own, const int *order,
-                                   const double *factor, double *triangle)
-{
-    const int kept = own->kept, size = own->size;
-    sonopod_status status = SONOPOD_OK;
-#pragma omp critical(merging_memory)
-    {
-        own->order = pool_copy(self->memory, order, kept, sizeof *order);
-        own->weights = pool_copy(self->memory, factor, (int64_t)kept * size, sizeof *factor);
-        status = pool_status(self->memory);
-    }
-    TRY(status);
-    for (int j = 0; j < kept; j++)
-        for (int i = 0; i < kept; i++)
-            triangle[j * kept + i] = factor[j * size + order[i]];
-    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, kept, size, 1,
-                triangle, kept, own->weights, size);
-    return SONOPOD_OK;
-}
-
 typedef struct {
     merging *self;
     double *room; /* [threads][PATCH][PATCH] */
@@ -127,14 +60,26 @@ typedef struct {
 static sonopod_status plan_patch(void *context, int64_t index, int thread)
 {
     const planning *job = context;
-    patch *own = job->self->patch + index;
-    double *factor = job->room + (int64_t)PATCH * PATCH * thread;
+    const merging *self = job->self;
+    patch *own = self->patch + index;
+    double xyz[PATCH][3], *weights = job->room + (int64_t)PATCH * PATCH * thread;
     int order[PATCH];
+    for (int i = 0; i < own->size; i++)
+        memcpy(xyz[i], self->from.xyz + 3 * own->members[i], sizeof *xyz);
+    const double band = hypot(self->use->wavenumber, NEAR_WAVENUMBER / self->use->gap);
     own->kept =
-        choose_emitters(job->self, own, worthwhile(job->self->use, own->size), order, factor);
+        spanning_points(xyz[0], own->size, band, worthwhile(self->use, own->size), order, weights);
     if (own->kept == own->size)
         return SONOPOD_OK;
-    return keep_weights(job->self, own, order, factor, factor + (int64_t)own->kept * own->size);
+    sonopod_status status = SONOPOD_OK;
+#pragma omp critical(merging_memory)
+    {
+        own->order = pool_copy(self->memory, order, own->kept, sizeof *order);
+        own->weights =
+            pool_copy(self->memory, weights, (int64_t)own->kept * own->size, sizeof *weights);
+        status = pool_status(self->memory);
+    }
+    return status;
 }
 
 static sonopod_status plan_patches(merging *self, pool *scratch)
