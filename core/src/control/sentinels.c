@@ -50,9 +50,11 @@ sonopod_status sentinels_init(pool *memory, layout *shape, int hop, int resumed,
     }
     /* A segment of the error figure may begin a whole one before a last window's overlap. */
     const int64_t measured = BAND_SEGMENT + 2LL * hop + MOST_HELD_BACK + lookahead(shape, ACOUSTIC);
+    /* A checkpoint's error reaches past the samples that are radiated. */
+    const int64_t ahead = MOST_CARRIED + lookahead(shape, ACOUSTIC);
     pressure_history *history = &self->history;
     *history = (pressure_history){.zones = shape->surface.zones,
-                                  .capacity = max64(SENTINEL_HISTORY, measured) + 2 * span,
+                                  .capacity = max64(SENTINEL_HISTORY, measured) + ahead + 2 * span,
                                   .first = -(span / 2),
                                   .reach = sound_reach(shape)};
     history->signals = NEW(memory, history_size(history), double);
@@ -112,10 +114,11 @@ static sonopod_status radiate_tiles(radiating *job, int64_t length, double *pres
     return status;
 }
 
-/* Drops the oldest samples until `end` fits. */
-static void make_room(pressure_history *self, int64_t end)
+void history_make_room(pressure_history *self, const sentinels *listeners, int64_t end)
 {
-    const int64_t excess = end - self->first - self->capacity, kept = self->capacity - excess;
+    const int64_t excess =
+                      end + radiator_span(listeners->all) / 2 + 1 - self->first - self->capacity,
+                  kept = self->capacity - excess;
     for (int64_t i = 0; excess > 0 && i < 2 * self->zones * EXACT_OBSERVERS; i++) {
         double *signal = self->signals + i * self->capacity;
         memmove(signal, signal + excess, (size_t)kept * sizeof(double));
@@ -141,15 +144,15 @@ sonopod_status sentinels_add(const sentinels *self, const stream *acoustic, cons
         status = radiate_tiles(&job, length, pressure);
     status = team_agree(acoustic->ranks, status);
     if (!status) {
+        const int fixed = is_whitened(acoustic->shape);
         team_sum(acoustic->ranks, pressure, size);
         for (int64_t i = 0; i < history->zones * EXACT_OBSERVERS; i++) {
             double *piece = pressure + i * length, *signal = signals + i * history->capacity;
             const double distance = self->distances[i % EXACT_OBSERVERS];
-            if (is_whitened(acoustic->shape))
+            if (fixed)
                 running_sum(piece, length);
             cblas_daxpy((int)length, distance, piece, 1, signal + at, 1);
-            for (int64_t n = at + length; is_whitened(acoustic->shape) && n < history->capacity;
-                 n++)
+            for (int64_t n = at + length; fixed && n < history->capacity; n++)
                 signal[n] += distance * piece[length - 1];
         }
     }
@@ -227,7 +230,7 @@ sonopod_status sentinels_radiate(const sentinels *self, const stream *acoustic, 
             float);
         status = team_agree(acoustic->ranks, pool_status(&memory));
     }
-    make_room(into, end + radiator_span(self->all) / 2 + 1);
+    history_make_room(into, self, end);
     if (!status)
         status =
             sentinels_add(self, acoustic, &(tile_sound){into->radiated, samples, fill_latest, &job},

@@ -80,6 +80,9 @@ static inline int64_t history_signals_size(const pressure_history *self)
     return self->zones * EXACT_OBSERVERS * self->capacity;
 }
 
+/* Drops the oldest samples until the sound of sources up to `end` fits. */
+void history_make_room(pressure_history *self, const sentinels *listeners, int64_t end);
+
 void history_add_error(pressure_history *self, const double *error);
 
 /* Of all `signals`, in doubles. */

@@ -11,6 +11,12 @@ static inline int64_t mix_stride(int64_t channels)
     return MIX_STRIP * ((channels + MIX_STRIP - 1) / MIX_STRIP | 1);
 }
 
+/* Zeroed, with room for a mixture that begins at any channel. */
+static inline double *new_rows(pool *memory, int64_t count, int64_t channels)
+{
+    return NEW(memory, count * mix_stride(channels) + MIX_STRIP, double);
+}
+
 /* to[j] = sum over i of weights[j * stride + i] from[i]. A row may be in both lists. */
 typedef struct {
     int inputs, outputs; /* at most MOST_MIXED outputs */

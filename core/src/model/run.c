@@ -78,6 +78,9 @@ static sonopod_status read_head(run *self, const log_file *root)
 static void add_entry(run *self, entry_list *list, const record *found)
 {
     const record_header *head = &found->head;
+    /* A restart that works the POD out again gives all its coefficients anew. */
+    if (head->kind == RECORD_COEFFICIENTS && head->first == 0)
+        list->count = 0;
     /* A basis builds on all before it, so one that is lost takes the later ones along. */
     const int in_order =
         head->kind == RECORD_BASIS

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "recorder/kept_modes.h"
 #include "recorder/waiting.h"
 #include "surface/symmetry.h"
 
@@ -13,11 +14,12 @@ typedef struct {
     int64_t revision;
     int64_t hops[STREAMS], first[STREAMS], filled[STREAMS];
     restart_list restarts[STREAMS];
+    modes_ledger ledgers[STREAMS];
     coding_state state;
     int64_t history_first, history, proved, history_capacity;
 } common_state;
 
-enum { REVISION = 6 };
+enum { REVISION = 7 };
 
 /* While the band waits for the step to settle, a checkpoint holds the steps themselves in place of
  * all else, so that a restart can still change the band. More than these would make it too large.
@@ -82,52 +84,55 @@ static sonopod_status put_intake(sonopod_recorder *self, int raw, bytes *out)
     return SONOPOD_OK;
 }
 
-/* Whose bases suit a field's modes. Those of rho span only what p does not predict. */
-static const stream *bases_for(const sonopod_recorder *self, int field)
+static common_state common_now(const sonopod_recorder *self)
 {
-    return &self->streams[field == SONOPOD_RHO && has_stream(&self->shape, SONOPOD_P) ? SONOPOD_P
-                                                                                      : field];
+    common_state common = {.revision = REVISION, .state = self->state};
+    team_sum(self->ranks, common.state.filtered, SONOPOD_FIELDS);
+    for (int s = 0; s < STREAMS; s++) {
+        common.restarts[s] = self->streams[s].restarts;
+        common.ledgers[s] = self->modes[s] ? self->modes[s]->ledger : (modes_ledger){0};
+        common.hops[s] = self->streams[s].hop;
+        common.first[s] = self->streams[s].first;
+        common.filled[s] = self->streams[s].waiting.filled;
+    }
+    return common;
 }
 
-static sonopod_status put_checkpoint(sonopod_recorder *self, bytes *out)
+/* The restart's history has the error that this checkpoint adds, so its error figure counts that.
+ */
+static sonopod_status put_state(sonopod_recorder *self, pool *memory, bytes *constants, bytes *out)
+{
+    common_state common = common_now(self);
+    pressure_history history = self->far_field.history;
+    history.signals = pool_copy(memory, history.signals, history_size(&history), sizeof(double));
+    TRY(team_agree(self->ranks, pool_status(memory)));
+    TRY(resampler_store(self->to_uniform, constants));
+    TRY(put_waiting(self, &history, constants, out));
+    common.history_first = history.first;
+    common.history = history.radiated;
+    common.proved = history.proved;
+    common.history_capacity = history.capacity;
+    const int64_t begun = begin_record(out);
+    put_block(out, &common, sizeof common);
+    if (team_rank(self->ranks) == 0 && self->far_field.history.signals)
+        put_pressure_history(&history, self->saved.acoustics.grain, out);
+    TRY(put_latest_step(self, out));
+    put(out, constants->data, constants->size);
+    out->failed |= constants->failed;
+    end_record(out, begun, (record_header){.kind = RECORD_STATE});
+    return SONOPOD_OK;
+}
+
+static sonopod_status put_checkpoint(sonopod_recorder *self, pool *memory, bytes *out)
 {
     const int raw = self->settling && self->held.count <= MOST_RAW_STEPS;
     TRY(journal_put_ending(&self->files, 0, self->state.totals.time, out));
     TRY(put_intake(self, raw, out));
     TRY(track_store(self, raw, out));
-    if (raw)
-        return SONOPOD_OK;
-    const pressure_history *history = &self->far_field.history;
-    common_state common = {.revision = REVISION,
-                           .state = self->state,
-                           .history_first = history->first,
-                           .history = history->radiated,
-                           .proved = history->proved,
-                           .history_capacity = history->capacity};
-    team_sum(self->ranks, common.state.filtered, SONOPOD_FIELDS);
-    for (int s = 0; s < STREAMS; s++) {
-        common.restarts[s] = self->streams[s].restarts;
-        common.hops[s] = self->streams[s].hop;
-        common.first[s] = self->streams[s].first;
-        common.filled[s] = self->streams[s].waiting.filled;
-    }
-    const int64_t begun = begin_record(out);
-    put_block(out, &common, sizeof common);
-    TRY(resampler_store(self->to_uniform, out));
-    if (team_rank(self->ranks) == 0 && history->signals)
-        put_pressure_history(history, self->saved.acoustics.grain, out);
-    TRY(put_latest_step(self, out));
-    for (int s = 0; s < STREAMS; s++)
-        if (has_stream(&self->shape, s))
-            TRY(put_constants(self, s, out));
-    end_record(out, begun, (record_header){.kind = RECORD_STATE});
-    for (int field = 0; field < SONOPOD_FIELDS; field++)
-        if (self->modes[field])
-            TRY(field_modes_store(self->modes[field], bases_for(self, field), out));
-    for (int s = 0; s < STREAMS; s++)
-        if (has_stream(&self->shape, s))
-            TRY(put_waiting(self, s, out));
-    return SONOPOD_OK;
+    bytes constants = {0};
+    const sonopod_status status = raw ? SONOPOD_OK : put_state(self, memory, &constants, out);
+    bytes_free(&constants);
+    return status;
 }
 
 sonopod_status write_checkpoint(sonopod_recorder *self, const char *path)
@@ -137,21 +142,23 @@ sonopod_status write_checkpoint(sonopod_recorder *self, const char *path)
     stream_mark marks[STREAMS];
     sonopod_status status = mark_streams(&memory, self->streams, marks);
     if (!status) {
-        status = put_checkpoint(self, &out);
+        status = put_checkpoint(self, &memory, &out);
         rewind_streams(self->streams, marks);
     }
     if (!status)
         status = journal_write_checkpoint(&self->files, path, &out);
     bytes_free(&out);
     pool_free(&memory);
-    return status;
+    return status ? status : keep_modes_beside(self, path);
 }
 
 typedef struct {
     pool memory;
     start_list starts;
+    const char *path;
     log_file file;
-    run with; /* the record up to the checkpoint, with its entries last */
+    int64_t windows[STREAMS]; /* that come before the checkpoint's own */
+    run with;                 /* the record up to the checkpoint, with its entries last */
     common_state common;
     cursor state; /* what follows `common` */
     intake_state intake;
@@ -274,10 +281,9 @@ static sonopod_status get_stream(sonopod_recorder *self, int id, opened_checkpoi
         owner->bases[t] = reader.modes;
         TRY(status);
     }
-    if (id < SONOPOD_FIELDS)
-        TRY(field_modes_load(self->modes[id], bases_for(self, id), &saved->file));
-    return get_waiting(self, id, &saved->with, logged(saved, &saved->with.windows[id]),
-                       &saved->state);
+    if (self->modes[id])
+        self->modes[id]->ledger = saved->common.ledgers[id];
+    return SONOPOD_OK;
 }
 
 static sonopod_status get_state(sonopod_recorder *self, opened_checkpoint *saved)
@@ -287,18 +293,20 @@ static sonopod_status get_state(sonopod_recorder *self, opened_checkpoint *saved
     self->state = common->state;
     if (team_rank(self->ranks) > 0)
         memset(self->state.filtered, 0, sizeof self->state.filtered);
-    resampler_load(self->to_uniform, &saved->state);
     if (history->signals)
         get_pressure_history(history, &saved->state);
     TRY(get_latest_step(self, &saved->state));
+    resampler_load(self->to_uniform, &saved->state);
     TRY(checkpoint_status(&saved->state));
     history->first = common->history_first;
     history->radiated = common->history;
     history->proved = common->proved;
-    for (int s = 0; s < STREAMS; s++)
+    for (int s = 0; s < STREAMS; s++) {
+        saved->windows[s] = logged(saved, &saved->with.windows[s]);
         if (has_stream(&self->shape, s))
             TRY(get_stream(self, s, saved));
-    return SONOPOD_OK;
+    }
+    return get_waiting(self, &saved->with, saved->windows, &saved->state);
 }
 
 static sonopod_status get_intake(sonopod_recorder *self, opened_checkpoint *saved)
@@ -333,7 +341,7 @@ static sonopod_status continue_run(sonopod_recorder *self, const sonopod_surface
     journal_continue(&self->files, &saved->starts, &saved->file.start, &self->state.totals,
                      self->saved_bytes);
     self->begun = 1;
-    return SONOPOD_OK;
+    return restore_modes(self, saved->path, &saved->file.start, &saved->with, saved->windows);
 }
 
 /* Writing out the default that the record has is no change, and nor is the reverse. */
@@ -345,7 +353,7 @@ static int changes_fmax(const sonopod_recorder *self, const opened_checkpoint *s
 
 sonopod_status resume(sonopod_recorder *self, const sonopod_surface *surface, const char *path)
 {
-    opened_checkpoint saved = {0};
+    opened_checkpoint saved = {.path = path};
     sonopod_status status = team_agree(self->ranks, open_saved(self->files.folder, path, &saved));
     const char *obstacle = status ? sonopod_error()
                            : changes_fmax(self, &saved)

@@ -60,8 +60,7 @@ static sonopod_status find_energy(frame *target, double energy[2], double *above
     return SONOPOD_OK;
 }
 
-/* rho loses its least-squares multiple of the decoded p. */
-static double predict_density(frame *density, const frame *pressure)
+double predict_density(frame *density, const frame *pressure)
 {
     const int count = (int)density->owner->rows[density->owner->share.count];
     double sums[2] = {0};
@@ -84,6 +83,11 @@ static sonopod_status decode_in_place(void *context, int64_t tile, int thread)
     const frame *target = context;
     frame_decoded(target, tile, 0, (column_choice){target->bins}, frame_tile(target, tile), thread);
     return SONOPOD_OK;
+}
+
+sonopod_status decode_pressure(frame *pressure)
+{
+    return parallel_for(pressure->owner->share.count, decode_in_place, pressure);
 }
 
 /* Leaves the squared errors of the field and its derivative in error[2]. */
@@ -156,7 +160,7 @@ sonopod_status code_fields(stream *streams, field_modes *const *modes, window sp
             continue;
         status = frame_open(owner, NULL, span, &frames[field]);
         if (!status && pressure)
-            status = parallel_for(owner->share.count, decode_in_place, pressure);
+            status = decode_pressure(pressure);
         modes_output made = {0};
         const int64_t before = out->size;
         if (!status)

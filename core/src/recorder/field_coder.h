@@ -13,3 +13,8 @@ typedef struct {
  * to `out` on rank 0, and adds to `totals`. Collective. */
 sonopod_status code_fields(stream *streams, field_modes *const *modes, window span,
                            field_tuning *tuning, summary *totals, bytes *out);
+
+/* Once p is written, its frame may become what the reader will get. rho then loses its
+ * least-squares multiple of that; the factor is returned. */
+sonopod_status decode_pressure(frame *pressure);
+double predict_density(frame *density, const frame *pressure);

@@ -252,6 +252,13 @@ sonopod_status field_modes_write(field_modes *self, const frame *target, const m
     return SONOPOD_OK;
 }
 
+void field_modes_forget(field_modes *self)
+{
+    for (int range = 0; range < RANGES; range++)
+        empty_range(self, range);
+    self->ledger.examined = 0;
+}
+
 /* The shapes are rounded alike, by a small share of the last leading one. That moves its value by
  * half the square of the share at each restart, and the others' by less. Those past it need as
  * much, or a restart moves the DMD's frequencies.
@@ -287,7 +294,6 @@ static sonopod_status store_range(const field_modes *self, int range, const stre
 sonopod_status field_modes_store(const field_modes *self, const stream *bases, bytes *out)
 {
     const int64_t begun = begin_record(out);
-    put_block(out, &self->ledger, sizeof self->ledger);
     for (int range = 0; range < RANGES; range++) {
         pool memory = {0};
         const sonopod_status status = store_range(self, range, bases, &memory, out);
@@ -333,23 +339,20 @@ static sonopod_status load_range(field_modes *self, int range, const stream *bas
     return SONOPOD_OK;
 }
 
-sonopod_status field_modes_load(field_modes *self, const stream *bases, const log_file *checkpoint)
+sonopod_status field_modes_load(field_modes *self, const stream *bases, const log_file *file)
 {
     record found = {0};
     int damaged = 0;
     for (int64_t offset = 0;
          found.head.kind != RECORD_MODES_STATE || found.head.stream != self->owner->id;)
-        if (!log_next(checkpoint, checkpoint->size, &offset, &found, &damaged))
-            return SONOPOD_OK;
+        if (!log_next(file, file->size, &offset, &found, &damaged))
+            return FAIL(SONOPOD_BAD_FILE, "the POD is missing");
     cursor in = record_payload(&found);
-    get_whole_block(&in, &self->ledger, sizeof self->ledger);
     for (int range = 0; range < RANGES; range++) {
         pool memory = {0};
         const sonopod_status status = load_range(self, range, bases, &memory, &in);
         pool_free(&memory);
         TRY(status);
     }
-    for (int range = 0; in.failed && range < RANGES; range++)
-        empty_range(self, range);
-    return SONOPOD_OK;
+    return in.failed ? FAIL(SONOPOD_BAD_FILE, "the POD is damaged") : SONOPOD_OK;
 }

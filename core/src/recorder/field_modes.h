@@ -57,9 +57,11 @@ sonopod_status field_modes_write(field_modes *self, const frame *target, const m
                                  int64_t field_bytes, bytes *out);
 void modes_output_free(modes_output *self);
 
-/* A record for a checkpoint, in the logged bases of a stream with the same rows. */
+/* Not collective. The POD begins anew with the next window. */
+void field_modes_forget(field_modes *self);
+
+/* A record for a restart, in the logged bases of a stream with the same rows. */
 sonopod_status field_modes_store(const field_modes *self, const stream *bases, bytes *out);
 
-/* Not collective. Both streams have their state back. Without such a record in the checkpoint, the
- * POD begins with the next window. */
-sonopod_status field_modes_load(field_modes *self, const stream *bases, const log_file *checkpoint);
+/* Not collective. Both streams have their state back. Fails without such a record. */
+sonopod_status field_modes_load(field_modes *self, const stream *bases, const log_file *file);

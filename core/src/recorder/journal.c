@@ -84,6 +84,7 @@ sonopod_status journal_open(pool *memory, const char *folder, team ranks, journa
 
 void journal_close(journal *self)
 {
+    bytes_free(&self->log.opening);
     if (!self->lock_path || self->lock < 0)
         return;
     if (holds_lock_file(self))
@@ -161,16 +162,24 @@ static sonopod_status begin_log(journal *self, const bytes *records)
     return append_event(log, &(event){RECORD_RESTART, .restart = log->as_guest});
 }
 
+static sonopod_status open_log(journal *self, const bytes *records)
+{
+    struct journal_log *log = &self->log;
+    TRY(begin_log(self, records));
+    return log->opening.size > 0 ? append(log, &log->opening, 0) : SONOPOD_OK;
+}
+
 static sonopod_status begin_once(journal *self, const bytes *records)
 {
     if (!self->log.begun)
-        TRY(team_agree(self->ranks, writes(self) ? begin_log(self, records) : SONOPOD_OK));
+        TRY(team_agree(self->ranks, writes(self) ? open_log(self, records) : SONOPOD_OK));
     self->log.begun = 1;
     return SONOPOD_OK;
 }
 
 sonopod_status journal_begin(journal *self, double time, const bytes *records)
 {
+    bytes_free(&self->log.opening);
     self->log = (struct journal_log){.start.time = time};
     return begin_once(self, records);
 }

@@ -1,6 +1,8 @@
 /* The files that one solver start writes. Rank 0 writes; all calls are collective. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/team.h"
 #include "model/events.h"
 #include "model/starts.h"
@@ -11,7 +13,8 @@ typedef struct {
     const char *folder, *lock_path;
     int lock; /* its descriptor, or -1 */
     int made_folder;
-    int follows_others; /* the folder held a record already */
+    int follows_others;        /* the folder held a record already */
+    char modes_path[PATH_MAX]; /* beside the latest checkpoint; empty if there is none */
 
     /* The log in use; on rank 0, apart from `begun`. */
     struct journal_log {
@@ -22,6 +25,7 @@ typedef struct {
         int64_t other_size;     /* of the earlier starts that it continues, and of kept tails */
         int64_t saved_samples;  /* by the latest tail */
         restart_event as_guest; /* `host` is 0 unless it goes on in its parent's log */
+        bytes opening;          /* what a restart writes first; the journal frees it */
     } log;
 } journal;
 

@@ -103,10 +103,11 @@ void stream_advance(stream *self)
     self->waiting.filled -= self->hop;
 }
 
-/* By the number of restarts that the waiting samples have been through. The first three sum to less
- * than RESTORED_SHARE, which leaves room for twenty more. */
-static const double CHECKPOINT_SHARES[COUNTED_RESTARTS + 1] = {0.2, 0.04, 0.015, 0.002};
-#define RESTORED_SHARE 0.3
+/* By the number of restarts that the waiting samples have been through. A checkpoint takes its
+ * share of what the restored one leaves, and the last of those has room for twenty more. */
+static const double CHECKPOINT_SHARES[COUNTED_RESTARTS + 1] = {0.3, 0.11, 0.04, 0.003},
+                                                         RESTORED_SHARES[COUNTED_RESTARTS + 1] = {
+                                                             0, 0.34, 0.42, 0.48};
 
 static int restarts_waiting(const stream *self)
 {
@@ -123,7 +124,7 @@ double stream_checkpoint_share(const stream *self)
 
 double stream_restored_share(const stream *self)
 {
-    return restarts_waiting(self) > 0 ? RESTORED_SHARE : 0;
+    return RESTORED_SHARES[restarts_waiting(self)];
 }
 
 void stream_note_restart(stream *self, int64_t last_sample)

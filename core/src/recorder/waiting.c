@@ -1,29 +1,15 @@
 #include "recorder/waiting.h"
 
+#include <cblas.h>
 #include <math.h>
-#include <string.h>
 
 #include "codec/rounded.h"
-
-enum { BANDS = 8 };
-
-/* The error breaks off where the restart's samples begin, and that edge carries 1/(pi d)^2 of a
- * bin's power d bins away. That limits how fast the allowed power may vary. Upward it may rise by
- * this factor, and then with d^2. Downward it may rise with the period to the power JUMP, or to
- * KINK where the restart goes on without a jump. */
-#define FIRST_RISE 4
-enum { JUMP = 2, KINK = 4 };
+#include "kernels/mix.h"
+#include "signal/owed.h"
 
 /* The constants are rounded to this share of the least error that a whole bin may have, per face.
  */
 #define CONSTANT_SHARE 0.1
-
-sonopod_status checkpoint_status(const cursor *in)
-{
-    return in->failed
-               ? FAIL(SONOPOD_BAD_FILE, "it is damaged, or another version of sonopod wrote it")
-               : SONOPOD_OK;
-}
 
 sonopod_status put_face_values(const sonopod_recorder *self, const double *values, int components,
                                double grain, bytes *out)
@@ -55,109 +41,6 @@ void get_face_values(const sonopod_recorder *self, double *values, int component
     }
 }
 
-/* Rows of the resampler, which are `rate` times as dense as the model's samples. */
-typedef struct {
-    double *rows[MOST_STATE_ROWS];
-    other_rows other;
-    window span;
-    double rate;
-} filter_rows;
-
-enum { INPUTS, INTERMEDIATES, KINDS };
-
-/* The latest come first. The intermediates then begin at zero, as the transform expects. */
-static void list_rows(sonopod_recorder *self, int id, int kind, filter_rows *list)
-{
-    const stream *owner = &self->streams[id];
-    double *all[MOST_STATE_ROWS];
-    const int count = resampler_rows(self->to_uniform, all),
-              inputs = resampler_held_inputs(self->to_uniform), end = kind ? count : inputs,
-              some = kind ? count - inputs : inputs;
-    for (int i = 0; i < some; i++)
-        list->rows[i] = all[end - 1 - i];
-    list->other = (other_rows){list->rows, some, self->columns[id]};
-    list->span = (window){.first = owner->first + owner->waiting.filled + kind,
-                          .samples = some > 0 ? (int)fft_fast_length(some) : 0,
-                          .padded = id == ACOUSTIC};
-    list->rate = kind == INTERMEDIATES ? 2 : resampler_input_rate(self->to_uniform);
-}
-
-/* power [bins] that the bins of one group may have, in rows of this rate. */
-static void find_power(const stream *owner, int64_t group, int bins, double rate, double *power)
-{
-    const int known = owner->allowance.bins;
-    const double *allowed = owner->allowance.power + group * known, scale = rate * known / bins;
-    for (int b = 0; b < bins; b++) {
-        const int from = (int)fmax(0, (b - 1) * scale), to = (int)fmin(known, (b + 2) * scale + 1);
-        power[b] = INFINITY;
-        for (int i = from; i < to; i++)
-            power[b] = fmin(power[b], rate * allowed[i]);
-    }
-}
-
-static void limit_slopes(int bins, int edge, double *power)
-{
-    for (int b = bins - 1; b > 0; b--)
-        for (int d = 1; d <= b; d++)
-            power[b] = fmin(power[b], power[b - d] * (FIRST_RISE + M_PI * M_PI * d * d / bins));
-    for (int b = bins - 2; b >= 0; b--)
-        power[b] = fmin(power[b], power[b + 1] * pow((b + 2.0) / (b + 1), edge));
-}
-
-static sonopod_status choose_steps(frame *target, double rate, int edge)
-{
-    const stream *owner = target->owner;
-    const int64_t bins = target->bins, count = target->groups * bins;
-    double *shape = NEW(&target->memory, count, double),
-           *cost = NEW(&target->memory, count, double), gain[BANDS] = {0};
-    TRY(team_agree(owner->ranks, pool_status(&target->memory)));
-    budget plan = {.bands = BANDS, .shape = shape, .cost = {cost}, .gain = gain};
-    for (int part = 1; part <= BANDS; part++)
-        plan.edges[part] = (int)(bins * part * part / BANDS / BANDS);
-    const double share = stream_checkpoint_share(owner);
-    for (int64_t g = 0; g < target->groups; g++) {
-        double power[MAX_WINDOW];
-        find_power(owner, g, (int)bins, rate, power);
-        limit_slopes((int)bins, edge, power);
-        for (int part = 0; part < BANDS; part++)
-            for (int b = plan.edges[part]; b < plan.edges[part + 1]; b++) {
-                const double allowed = fmax(share * power[b], 1e-150);
-                shape[g * bins + b] = sqrt(allowed);
-                cost[g * bins + b] = 1 / (allowed * (plan.edges[part + 1] - plan.edges[part]));
-            }
-    }
-    target->every = owner->shape->tiles.count >= 15 ? 5 : 1;
-    return spend_budget(target, &plan);
-}
-
-static sonopod_status put_window(sonopod_recorder *self, int id, const other_rows *other,
-                                 window span, double rate, bytes *out)
-{
-    if (span.samples == 0)
-        return SONOPOD_OK;
-    const int seamless = !has_reference(&self->shape, id) && !resampler_filters(self->to_uniform);
-    frame target;
-    sonopod_status status = frame_open(&self->streams[id], other, span, &target);
-    target.limits_growth = 1;
-    if (!status)
-        status = choose_steps(&target, rate, seamless ? KINK : JUMP);
-    if (!status)
-        status = frame_write(&target, 0, out);
-    frame_close(&target);
-    return status;
-}
-
-sonopod_status put_waiting(sonopod_recorder *self, int id, bytes *out)
-{
-    TRY(put_window(self, id, NULL, stream_rest(&self->streams[id]), 1, out));
-    for (int kind = 0; resampler_filters(self->to_uniform) && kind < KINDS; kind++) {
-        filter_rows list;
-        list_rows(self, id, kind, &list);
-        TRY(put_window(self, id, &list.other, list.span, list.rate, out));
-    }
-    return SONOPOD_OK;
-}
-
 static double constant_grain(const stream *owner)
 {
     double least = INFINITY;
@@ -166,61 +49,91 @@ static double constant_grain(const stream *owner)
     return CONSTANT_SHARE * sqrt(least / (double)owner->shape->surface.faces);
 }
 
-/* The log has the reference of most streams. A fixed surface's sources have none, so their latest
- * input is stored. The restart goes on from that input as it was decoded, without a jump. */
-sonopod_status put_constants(sonopod_recorder *self, int id, bytes *out)
+/* A fixed surface's sources have no reference in the log, so a sum of their latest inputs is stored
+ * in its place, and the restart goes on from there without a jump. */
+static sonopod_status put_level(sonopod_recorder *self, int id, const double *weights, bytes *out)
 {
     const stream *owner = &self->streams[id];
-    const int64_t column = self->columns[id];
-    if (resampler_filters(self->to_uniform))
-        TRY(put_face_values(self, self->offset + column, stream_components(id),
-                            constant_grain(owner), out));
-    if (has_reference(&self->shape, id))
+    if (!has_stream(&self->shape, id) || has_reference(&self->shape, id))
         return SONOPOD_OK;
-    filter_rows inputs;
-    list_rows(self, id, INPUTS, &inputs);
     pool memory = {0};
-    double *latest = NEW(&memory, owner->channels, double);
-    for (int64_t c = 0; latest && c < owner->channels; c++)
-        latest[c] = self->zero[column + c] + inputs.rows[0][column + c];
+    double *rows[MOST_STATE_ROWS], *level = pool_copy(&memory, self->zero + self->columns[id],
+                                                      owner->channels, sizeof(double));
+    resampler_rows(self->to_uniform, rows);
+    for (int i = 0; level && i < resampler_held_inputs(self->to_uniform); i++)
+        cblas_daxpy((int)owner->channels, weights[i], rows[i] + self->columns[id], 1, level, 1);
     sonopod_status status = team_agree(self->ranks, pool_status(&memory));
     if (!status)
-        status = put_face_values(self, latest, stream_components(id), constant_grain(owner), out);
+        status = put_face_values(self, level, stream_components(id), constant_grain(owner), out);
     pool_free(&memory);
     return status;
 }
 
-static tile_decoder decoder_of(const stream *owner, run *with, int64_t tile)
+static double reference_of(const sonopod_recorder *self, int id, const run *with, int64_t channel)
 {
-    return (tile_decoder){.owner = with,
-                          .stream = owner->id,
-                          .tile = owner->share.first + tile,
-                          .emitters = stream_whitening(owner, tile)};
+    const int components = stream_components(id);
+    return ambient(&self->shape, id, (int)(channel % components)) +
+           with->reference[id][self->share.first_face * components + channel];
 }
 
-/* Fills `other`, or else the backlog, from the checkpoint's next window. */
-static sonopod_status get_window(const stream *owner, run *with, int64_t *index, window span,
-                                 const other_rows *other)
+/* Windows only have to follow each other, so those of rows are numbered from past all backlogs. */
+static window window_after(window before, int samples, int right)
 {
-    const entry_list *windows = &with->windows[owner->id];
-    if (span.samples == 0)
-        return SONOPOD_OK;
-    entry *next = &windows->items[(*index)++];
-    if (*index > windows->count || entry_window(next).samples != span.samples)
-        return checkpoint_status(&(cursor){.failed = 1});
-    sonopod_status status = SONOPOD_OK;
-    for (int64_t t = 0; !status && t < owner->share.count; t++) {
-        tile_decoder decoder = decoder_of(owner, with, t);
-        pool memory = {0};
-        float *bins = NULL;
-        double *work = NEW(&memory, stream_work(&span), double);
-        status = decode_window(&decoder, next, &memory, &bins);
-        if (!status)
-            stream_place(owner, bins, t, &span, other, work);
-        decoder_release(&decoder);
-        pool_free(&memory);
+    return (window){before.first + before.samples, samples, .right = right};
+}
+
+static window past_backlogs(const sonopod_recorder *self)
+{
+    const stream *any = leading_stream(self);
+    return (window){.first = any->first + any->waiting.filled + MOST_CARRIED};
+}
+
+/* Until the filter is in full flow, its rows are stored as they are. */
+enum { BACKLOG, INPUTS, INTERMEDIATES, PLAIN_PIECES };
+
+typedef struct {
+    double *rows[MOST_STATE_ROWS];
+    piece pieces[PLAIN_PIECES];
+    int count;
+} plain_state;
+
+/* The latest rows come first. The intermediates then begin at zero, as the transform expects. */
+static void list_plain(const sonopod_recorder *self, plain_state *list)
+{
+    double *all[MOST_STATE_ROWS];
+    const int count = resampler_rows(self->to_uniform, all),
+              inputs = resampler_held_inputs(self->to_uniform),
+              filters = resampler_filters(self->to_uniform);
+    for (int i = 0; i < count; i++)
+        list->rows[i] = all[count - 1 - i];
+    list->count = filters ? PLAIN_PIECES : 1;
+    list->pieces[BACKLOG] = (piece){.ending = filters ? ENDS_IN_JUMP : ENDS_IN_KINK, .rate = 1};
+    window span = past_backlogs(self);
+    for (int kind = INPUTS; kind < PLAIN_PIECES; kind++) {
+        const int some = kind == INPUTS ? inputs : count - inputs;
+        span = window_after(span, some > 0 ? (int)fft_fast_length(some) : 0, 0);
+        list->pieces[kind] =
+            (piece){span, ENDS_IN_JUMP, kind == INPUTS ? resampler_input_rate(self->to_uniform) : 2,
+                    list->rows + (kind == INPUTS ? count - inputs : 0), .count = some};
     }
-    return status;
+}
+
+static sonopod_status put_plain(sonopod_recorder *self, pressure_history *heard, bytes *constants,
+                                bytes *out)
+{
+    row_weights latest = {0};
+    latest[resampler_held_inputs(self->to_uniform) - 1] = 1;
+    for (int id = 0; id < STREAMS; id++) {
+        if (has_stream(&self->shape, id) && resampler_filters(self->to_uniform))
+            TRY(put_face_values(self, self->offset + self->columns[id], stream_components(id),
+                                constant_grain(&self->streams[id]), constants));
+        TRY(put_level(self, id, latest, constants));
+    }
+    plain_state list;
+    list_plain(self, &list);
+    for (int kind = 0; kind < list.count; kind++)
+        TRY(put_piece(self, &list.pieces[kind], heard, out));
+    return SONOPOD_OK;
 }
 
 /* Inputs that passed untouched are the record's own latest samples. The filter needs them only if
@@ -247,32 +160,171 @@ static sonopod_status get_untouched(const stream *owner, run *with, const other_
     return status;
 }
 
-sonopod_status get_waiting(sonopod_recorder *self, int id, run *with, int64_t index,
-                           cursor *constants)
+static sonopod_status get_plain(sonopod_recorder *self, int id, run *with, int64_t index,
+                                cursor *constants)
 {
     const stream *owner = &self->streams[id];
-    const int components = stream_components(id), filters = resampler_filters(self->to_uniform);
+    const int filters = resampler_filters(self->to_uniform);
     double *zero = self->zero + self->columns[id], *offset = self->offset + self->columns[id];
     if (filters)
-        get_face_values(self, offset, components, constants);
+        get_face_values(self, offset, stream_components(id), constants);
     if (!has_reference(&self->shape, id))
-        get_face_values(self, zero, components, constants);
+        get_face_values(self, zero, stream_components(id), constants);
+    plain_state list;
+    list_plain(self, &list);
+    const piece *inputs = &list.pieces[INPUTS];
+    constants->failed |= inputs->count < 1;
     TRY(checkpoint_status(constants));
-
-    TRY(get_window(owner, with, &index, stream_rest(owner), NULL));
-    filter_rows lists[KINDS];
-    for (int kind = 0; kind < KINDS; kind++) {
-        list_rows(self, id, kind, &lists[kind]);
-        if (filters)
-            TRY(get_window(owner, with, &index, lists[kind].span, &lists[kind].other));
+    for (int kind = 0; kind < list.count; kind++) {
+        TRY(get_piece(self, id, &list.pieces[kind], with, index));
+        index += kind != BACKLOG || owner->waiting.filled > 0;
     }
-    TRY(checkpoint_status(&(cursor){.failed = lists[INPUTS].other.count < 1}));
     if (!filters)
-        TRY(get_untouched(owner, with, &lists[INPUTS].other));
+        TRY(get_untouched(owner, with,
+                          &(other_rows){inputs->rows, inputs->count, self->columns[id]}));
     for (int64_t c = 0; c < owner->channels; c++)
         zero[c] = has_reference(&self->shape, id)
-                      ? ambient(&self->shape, id, (int)(c % components)) +
-                            with->reference[id][self->share.first_face * components + c] - offset[c]
-                      : zero[c] - lists[INPUTS].rows[0][self->columns[id] + c];
+                      ? reference_of(self, id, with, c) - offset[c]
+                      : zero[c] - inputs->rows[0][self->columns[id] + c];
+    return SONOPOD_OK;
+}
+
+/* In full flow, the outputs up to the fold lengthen the backlog. */
+enum { OUTPUTS, RINGING, STEPS, SHAPES, OWED_PIECES };
+
+/* A `right` of 1 only spares a window its padding. */
+static void list_owed(const sonopod_recorder *self, const owed_plan *plan, piece *pieces)
+{
+    const window ringing = window_after(past_backlogs(self), OWED_RINGING, 1),
+                 steps = window_after(ringing, plan->steps, 1);
+    pieces[OUTPUTS] = (piece){.span.right = OWED_FOLD, .ending = ENDS_IN_FOLD, .rate = 1};
+    pieces[RINGING] = (piece){ringing, ENDS_IN_JUMP, .rate = 1};
+    pieces[STEPS] = (piece){steps, ENDS_IN_JUMP, .rate = resampler_input_rate(self->to_uniform)};
+    pieces[SHAPES] = (piece){window_after(steps, OWED_SHAPES, 1), NOT_A_SERIES, .rate = 1};
+}
+
+static sonopod_status take_outputs(void *context, double *const *rows, int count)
+{
+    double energies[MOST_ROWS][SONOPOD_FIELDS];
+    return team_agree(((sonopod_recorder *)context)->ranks,
+                      append_rows(context, rows, count, energies));
+}
+
+static sonopod_status put_owed(sonopod_recorder *self, const owed_plan *plan, owed_weights *weights,
+                               pressure_history *heard, bytes *constants, bytes *out)
+{
+    TRY(team_agree(self->ranks,
+                   weights ? owed_weigh(plan, weights) : FAIL(SONOPOD_NO_MEMORY, "out of memory")));
+    for (int id = 0; id < STREAMS; id++)
+        TRY(put_level(self, id, weights->level, constants));
+    piece pieces[OWED_PIECES];
+    list_owed(self, plan, pieces);
+    pieces[RINGING].weights = weights->outputs[plan->before];
+    pieces[STEPS].weights = *weights->inputs;
+    pieces[SHAPES].weights = *weights->shapes;
+    pieces[SHAPES].offset_weights = weights->level_in_shapes;
+    double *rows[MOST_STATE_ROWS];
+    for (int kind = RINGING; kind < OWED_PIECES; kind++) {
+        pieces[kind].rows = rows;
+        pieces[kind].count = resampler_rows(self->to_uniform, rows);
+    }
+    TRY(resampler_sums(self->to_uniform, *weights->outputs, MOST_STATE_ROWS, plan->before,
+                       take_outputs, self));
+    for (int kind = 0; kind < OWED_PIECES; kind++)
+        TRY(put_piece(self, &pieces[kind], heard, out));
+    return SONOPOD_OK;
+}
+
+/* Moves the backlog's last `count` rows to `rows`. */
+static void shorten_backlog(backlog *waiting, const other_rows *rows, double *work)
+{
+    const int64_t all = waiting->filled;
+    waiting->filled -= rows->count;
+    for (int64_t first = 0; first < waiting->channels; first += STRIP) {
+        const int64_t width = min64(STRIP, waiting->channels - first);
+        backlog_load(waiting, first, width, all, work);
+        for (int64_t n = 0; n < rows->count; n++)
+            cblas_dcopy((int)width, work + (waiting->filled + n) * STRIP, 1,
+                        rows->rows[n] + rows->column + first, 1);
+        backlog_store(waiting, first, width, waiting->filled, work);
+    }
+}
+
+/* The inputs now count from the level, so the offset brings the outputs back to where they were. */
+static sonopod_status get_owed_stream(sonopod_recorder *self, int id, const owed_plan *plan,
+                                      const owed_rows *rows, run *with, int64_t index,
+                                      cursor *constants)
+{
+    stream *owner = &self->streams[id];
+    piece pieces[OWED_PIECES];
+    list_owed(self, plan, pieces);
+    pieces[RINGING].rows = rows->outputs + plan->before;
+    pieces[STEPS].rows = rows->inputs;
+    pieces[SHAPES].rows = rows->shapes;
+    for (int kind = RINGING; kind < OWED_PIECES; kind++) {
+        pieces[kind].count = pieces[kind].span.samples;
+        TRY(get_piece(self, id, &pieces[kind], with, index + kind));
+    }
+    const int64_t column = self->columns[id];
+    if (!has_reference(&self->shape, id))
+        get_face_values(self, self->zero + column, stream_components(id), constants);
+    TRY(checkpoint_status(constants));
+    for (int64_t c = 0; c < owner->channels; c++) {
+        const double level = owed_level(rows, column + c);
+        self->offset[column + c] = -level;
+        if (has_reference(&self->shape, id))
+            self->zero[column + c] = reference_of(self, id, with, c) + level / plan->gain;
+    }
+    owner->waiting.filled += plan->before;
+    pool memory = {0};
+    double *work = NEW(&memory, owner->waiting.filled * STRIP, double);
+    const sonopod_status status =
+        work ? get_piece(self, id, &pieces[OUTPUTS], with, index) : pool_status(&memory);
+    if (!status)
+        shorten_backlog(&owner->waiting, &(other_rows){rows->outputs, plan->before, column}, work);
+    pool_free(&memory);
+    return status;
+}
+
+static sonopod_status get_owed(sonopod_recorder *self, const owed_plan *plan, run *with,
+                               const int64_t *indices, cursor *constants)
+{
+    pool memory = {0};
+    owed_rows rows;
+    owed_prepare(self->to_uniform, plan, &rows);
+    for (int k = 0; k < OWED_SHAPES; k++)
+        rows.shapes[k] = new_rows(&memory, 1, self->channels);
+    sonopod_status status = pool_status(&memory);
+    for (int id = 0; !status && id < STREAMS; id++)
+        if (has_stream(&self->shape, id))
+            status = get_owed_stream(self, id, plan, &rows, with, indices[id], constants);
+    if (!status)
+        status = owed_restore(plan, &rows, self->channels);
+    pool_free(&memory);
+    return status;
+}
+
+sonopod_status put_waiting(sonopod_recorder *self, pressure_history *heard, bytes *constants,
+                           bytes *out)
+{
+    owed_plan plan;
+    if (!owed_plan_for(self->to_uniform, &plan))
+        return put_plain(self, heard, constants, out);
+    pool memory = {0};
+    const sonopod_status status =
+        put_owed(self, &plan, NEW(&memory, 1, owed_weights), heard, constants, out);
+    pool_free(&memory);
+    return status;
+}
+
+sonopod_status get_waiting(sonopod_recorder *self, run *with, const int64_t *indices,
+                           cursor *constants)
+{
+    owed_plan plan;
+    if (owed_plan_for(self->to_uniform, &plan))
+        return get_owed(self, &plan, with, indices, constants);
+    for (int id = 0; id < STREAMS; id++)
+        if (has_stream(&self->shape, id))
+            TRY(get_plain(self, id, with, indices[id], constants));
     return SONOPOD_OK;
 }

@@ -53,26 +53,25 @@ static void find_response(int64_t intermediate, double from, double to, double *
  * in the rows is part of the problem, and keeps the weights bounded. */
 enum { WIDTH = 2 * FREQUENCIES + MOST_SEEN };
 
-static sonopod_status solve(double from, double to, int64_t seen, int count, int64_t first,
-                            int wanted, double *known, double *weights)
+static sonopod_status solve(covered_times times, int64_t seen, int count, int64_t first, int wanted,
+                            double *known, double *weights)
 {
     double largest = 0;
     for (int64_t i = 0; i < count; i++) {
-        find_response(i, from - (double)seen, to - (double)seen, known + i * WIDTH);
+        find_response(i, times.from - (double)seen, times.to - (double)seen, known + i * WIDTH);
         largest = fmax(largest, cblas_dnrm2(2 * FREQUENCIES, known + i * WIDTH, 1));
     }
     for (int64_t i = 0; i < count; i++)
         known[i * WIDTH + 2LL * FREQUENCIES + i] = 1e-6 * largest;
     for (int64_t i = 0; i < wanted; i++)
-        find_response(first - seen + i, -INFINITY, INFINITY, weights + i * WIDTH);
+        find_response(first - seen + i, times.wanted - (double)seen, INFINITY, weights + i * WIDTH);
     if (LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', WIDTH, count, wanted, known, WIDTH, weights, WIDTH))
         return FAIL(SONOPOD_NUMERICS, "the record's end cannot be completed");
     return SONOPOD_OK;
 }
 
-sonopod_status estimate_intermediates(const intermediate_rows *intermediates, double from,
-                                      double to, int64_t seen, int64_t seen_end, int64_t first,
-                                      int64_t end)
+sonopod_status estimate_intermediates(const intermediate_rows *intermediates, covered_times times,
+                                      int64_t seen, int64_t seen_end, int64_t first, int64_t end)
 {
     const int count = (int)(seen_end - seen), wanted = (int)(end - first);
     pool memory = {0};
@@ -83,7 +82,7 @@ sonopod_status estimate_intermediates(const intermediate_rows *intermediates, do
         rows[i] = intermediate_row(intermediates, i < count ? seen + i : first + i - count);
     sonopod_status status = pool_status(&memory);
     if (!status)
-        status = solve(from, to, seen, count, first, wanted, known, weights);
+        status = solve(times, seen, count, first, wanted, known, weights);
     if (!status)
         status = apply_mixture(&(mixture){count, wanted, 0, rows, rows + count, weights, WIDTH},
                                intermediates->channels);

@@ -29,9 +29,13 @@ static inline double *intermediate_row(const intermediate_rows *intermediates, i
                                      intermediates->count * mix_stride(intermediates->channels);
 }
 
-/* The rows hold the filter's integrals over the input from time `from` to `to`. Estimates the
- * intermediates first .. end - 1 from MOST_SEEN or fewer intermediates, seen .. seen_end - 1,
- * which may overlap them. */
-sonopod_status estimate_intermediates(const intermediate_rows *intermediates, double from,
-                                      double to, int64_t seen, int64_t seen_end, int64_t first,
-                                      int64_t end);
+/* The rows hold the filter's integrals over the input from time `from` to `to`, and should hold
+ * them from `wanted` on. */
+typedef struct {
+    double wanted, from, to;
+} covered_times;
+
+/* Estimates the intermediates first .. end - 1 from MOST_SEEN or fewer intermediates,
+ * seen .. seen_end - 1, which may overlap them. */
+sonopod_status estimate_intermediates(const intermediate_rows *intermediates, covered_times times,
+                                      int64_t seen, int64_t seen_end, int64_t first, int64_t end);

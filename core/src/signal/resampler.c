@@ -1,5 +1,6 @@
 #include "signal/resampler.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -9,7 +10,6 @@
 
 /* Lengths count intermediates, the samples at twice the output rate. */
 enum {
-    LONG_HALF = 72, /* the second filter's reach */
     OPEN_ROWS = 32, /* intermediates that may have weights pending */
     OUTPUT_BATCH = 16,
     PREDICTED = SHORT_HALF + LONG_HALF + 2,
@@ -34,11 +34,15 @@ struct resampler {
         int64_t base;                   /* the first intermediate that the filter needs */
         int64_t reached;                /* the first intermediate that no input has reached */
         int64_t written;                /* the same, without the weights that are pending */
-        int64_t open;    /* the first intermediate that later inputs can still reach */
-        int64_t started; /* the intermediates at the record's start have been completed */
+        int64_t open;        /* the first intermediate that later inputs can still reach */
+        int64_t started;     /* the intermediates at the record's start have been completed */
+        double cut;          /* the intermediates lack the input before this time ... */
+        int64_t carried_end; /* ... and its share is added to the outputs up to this one */
     } at;
     double *raw; /* [RAW_ROWS][mix_stride(channels)] */
     intermediate_rows intermediates;
+    pool carried_memory;
+    double *carried;      /* [MOST_CARRIED][mix_stride(channels)], a ring */
     double *last_outputs; /* [MOST_ROWS][mix_stride(channels)]: outputs of resampler_finish */
 
     int64_t pending_intervals, touched;
@@ -66,15 +70,18 @@ static sonopod_status allocate(const resampler *like, int64_t channels, int64_t 
     resampler *self = pool_copy(&memory, like, 1, sizeof *like);
     if (self) {
         self->channels = channels;
-        self->raw = NEW(&memory, RAW_ROWS * mix_stride(channels), double);
+        self->raw = new_rows(&memory, RAW_ROWS, channels);
         self->intermediates =
-            (intermediate_rows){NEW(&memory, rows * mix_stride(channels), double), rows, channels};
-        self->last_outputs = NEW(&memory, MOST_ROWS * mix_stride(channels), double);
+            (intermediate_rows){new_rows(&memory, rows, channels), rows, channels};
+        self->last_outputs = new_rows(&memory, MOST_ROWS, channels);
+        self->carried_memory = (pool){0};
+        self->carried = new_rows(&self->carried_memory, MOST_CARRIED, channels);
+        memory.failed |= self->carried_memory.failed;
         self->memory = memory;
     }
     const sonopod_status status = team_agree(like->ranks, pool_status(&memory));
     if (status)
-        pool_free(&memory);
+        resampler_destroy(self);
     *created = status ? NULL : self;
     return status;
 }
@@ -98,7 +105,7 @@ static void start_filtering(struct progress *at)
 sonopod_status resampler_create(int64_t channels, double step, int filter, team ranks,
                                 resampler **created)
 {
-    resampler shape = {.ranks = ranks, .step = step};
+    resampler shape = {.ranks = ranks, .step = step, .at.cut = -INFINITY};
     if (filter)
         start_filtering(&shape.at);
     double taps[2 * LONG_HALF + 1], gain = 0;
@@ -112,13 +119,20 @@ sonopod_status resampler_create(int64_t channels, double step, int filter, team 
 
 void resampler_destroy(resampler *self)
 {
-    if (self)
-        pool_free(&self->memory);
+    if (!self)
+        return;
+    pool_free(&self->carried_memory);
+    pool_free(&self->memory);
 }
 
 static double *raw_row(const resampler *self, int64_t input)
 {
     return self->raw + input % RAW_ROWS * mix_stride(self->channels);
+}
+
+static double *carried_row(const resampler *self, int64_t output)
+{
+    return self->carried + output % MOST_CARRIED * mix_stride(self->channels);
 }
 
 int resampler_room(const resampler *self)
@@ -156,7 +170,11 @@ static sonopod_status decimate(resampler *self, int64_t end, row_sink sink, void
             rows[i] = intermediate_row(&self->intermediates, 2 * at->outputs - LONG_HALF + i);
         TRY(mix(self, (mixture){reach, count, 0, rows, rows, self->taps[0],
                                 2 * LONG_HALF + 2 * OUTPUT_BATCH}));
+        for (int n = 0; n < count && at->outputs + n < at->carried_end; n++)
+            cblas_daxpy((int)self->channels, 1, carried_row(self, at->outputs + n), 1, rows[n], 1);
         at->outputs += count;
+        if (at->outputs >= at->carried_end)
+            pool_free(&self->carried_memory);
         TRY(sink(context, rows, count));
     }
     return SONOPOD_OK;
@@ -168,12 +186,14 @@ static sonopod_status complete(resampler *self, double last, int64_t seen_end, i
                                int64_t end)
 {
     /* Both ends at once rest on the whole record. */
-    const int64_t start = 2 * self->at.first_input,
-                  seen = self->at.started ? seen_end - ESTIMATED_FROM : start - SHORT_HALF + 1;
-    return team_agree(self->ranks,
-                      estimate_intermediates(&self->intermediates,
-                                             self->at.started ? -INFINITY : (double)start, last,
-                                             seen, seen_end, first, end));
+    const struct progress *at = &self->at;
+    const covered_times times = {at->cut, at->started ? at->cut : 2 * (double)at->first_input,
+                                 last};
+    const int64_t seen =
+        (int64_t)fmax(floor(times.from) - SHORT_HALF + 1,
+                      at->started ? (double)(seen_end - ESTIMATED_FROM) : -INFINITY);
+    return team_agree(self->ranks, estimate_intermediates(&self->intermediates, times, seen,
+                                                          seen_end, first, end));
 }
 
 static sonopod_status apply_pending(resampler *self)
@@ -321,35 +341,33 @@ static sonopod_status finish(resampler *self, row_sink sink, void *context)
     return decimate(self, end, sink, context);
 }
 
+sonopod_status resampler_sums(resampler *self, const double *weights, int64_t stride, int count,
+                              row_sink sink, void *context)
+{
+    double *state[MOST_STATE_ROWS], *sums[MOST_ROWS];
+    const int rows = resampler_rows(self, state);
+    for (int n = 0; n < MOST_ROWS; n++)
+        sums[n] = self->last_outputs + n * mix_stride(self->channels);
+    for (int done = 0; done < count; done += MOST_ROWS) {
+        const int some = (int)min64(MOST_ROWS, count - done);
+        TRY(mix(self, (mixture){rows, some, 0, state, sums, weights + done * stride, stride}));
+        TRY(sink(context, sums, some));
+    }
+    return SONOPOD_OK;
+}
+
 /* The outputs still to come are linear in the state's rows. A small copy, whose state is the
  * identity, finishes in the resampler's place, and so its outputs are the weights. */
 typedef struct {
-    const resampler *owner;
-    row_sink sink;
-    void *context;
-    int inputs, count;
-    double *state[MOST_STATE_ROWS], *outputs[MOST_ROWS];
-    double *weights; /* [MOST_ROWS][inputs] */
+    int inputs, outputs;
+    bytes weights; /* doubles [outputs][inputs] */
 } ending;
-
-static sonopod_status emit_last_outputs(ending *self)
-{
-    const int count = self->count;
-    self->count = 0;
-    TRY(mix(self->owner, (mixture){self->inputs, count, 0, self->state, self->outputs,
-                                   self->weights, self->inputs}));
-    return count > 0 ? self->sink(self->context, self->outputs, count) : SONOPOD_OK;
-}
 
 static sonopod_status take_weights(void *context, double *const *rows, int count)
 {
     ending *self = context;
-    for (int n = 0; n < count; n++) {
-        memcpy(self->weights + (int64_t)self->count++ * self->inputs, rows[n],
-               (size_t)self->inputs * sizeof(double));
-        if (self->count == MOST_ROWS)
-            TRY(emit_last_outputs(self));
-    }
+    for (int n = 0; n < count; n++, self->outputs++)
+        put(&self->weights, rows[n], self->inputs * (int64_t)sizeof(double));
     return SONOPOD_OK;
 }
 
@@ -358,22 +376,19 @@ sonopod_status resampler_finish(resampler *self, row_sink sink, void *context)
     if (!self->at.filtering)
         return SONOPOD_OK;
     TRY(apply_pending(self));
-    ending end = {.owner = self, .sink = sink, .context = context};
-    end.inputs = resampler_rows(self, end.state);
+    double *units[MOST_STATE_ROWS];
+    ending end = {.inputs = resampler_rows(self, units)};
     resampler *copy = NULL;
     TRY(allocate(self, end.inputs, INTERMEDIATE_ROWS + PREDICTED, &copy));
-    double *units[MOST_STATE_ROWS];
-    end.weights = NEW(&copy->memory, (int64_t)MOST_ROWS * end.inputs, double);
-    sonopod_status status = team_agree(self->ranks, pool_status(&copy->memory));
-    if (!status) {
-        for (int n = 0; n < MOST_ROWS; n++)
-            end.outputs[n] = self->last_outputs + n * mix_stride(self->channels);
-        for (int i = resampler_rows(copy, units) - 1; i >= 0; i--)
-            units[i][i] = 1;
-        status = finish(copy, take_weights, &end);
-    }
+    for (int i = resampler_rows(copy, units) - 1; i >= 0; i--)
+        units[i][i] = 1;
+    sonopod_status status = finish(copy, take_weights, &end);
     if (!status)
-        status = emit_last_outputs(&end);
+        status = team_agree(self->ranks, bytes_status(&end.weights));
+    if (!status)
+        status = resampler_sums(self, (const double *)end.weights.data, end.inputs, end.outputs,
+                                sink, context);
+    bytes_free(&end.weights);
     resampler_destroy(copy);
     return status;
 }
@@ -415,5 +430,25 @@ int resampler_rows(resampler *self, double *rows[MOST_STATE_ROWS])
         rows[count++] = raw_row(self, i);
     for (int64_t m = oldest_intermediate(at); at->filtering && m < at->reached; m++)
         rows[count++] = intermediate_row(&self->intermediates, m);
+    for (int64_t n = at->outputs; n < at->carried_end; n++)
+        rows[count++] = carried_row(self, n);
     return count;
+}
+
+int resampler_in_full_flow(const resampler *self, filter_state *state)
+{
+    const struct progress *at = &self->at;
+    if (!at->started)
+        return 0;
+    const int64_t first = 2 * at->outputs - LONG_HALF;
+    *state =
+        (filter_state){(int)(at->reached - first), (int)max64(at->carried_end - at->outputs, 0),
+                       at->outputs, input_time(self, at->intervals) - (double)first, self->taps[0]};
+    return state->cut >= 2 * LONG_HALF;
+}
+
+void resampler_carry(resampler *self, int count)
+{
+    self->at.cut = input_time(self, self->at.intervals);
+    self->at.carried_end = self->at.outputs + count;
 }

@@ -16,7 +16,9 @@ enum {
     MOST_ROWS = 32,        /* inputs or outputs at a time */
     PREDICTED_OUTPUTS = 8, /* at each end, these lean on the continuation */
     /* More than the outputs that resampler_finish can bring, if no step is longer than theirs. */
-    MOST_HELD_BACK = 96
+    MOST_HELD_BACK = 96,
+    LONG_HALF = 72, /* the second filter's reach, in intermediates */
+    MOST_CARRIED = 128
 };
 
 /* The highest frequency that a time step resolves, and the longest step that resolves one. */
@@ -65,11 +67,31 @@ sonopod_status resampler_finish(resampler *self, row_sink sink, void *context);
  * input. To restore, load the description and fill the rows that resampler_rows then lists. */
 sonopod_status resampler_store(resampler *self, bytes *out);
 void resampler_load(resampler *self, cursor *in);
-enum { MOST_STATE_ROWS = 320 };
+enum { MOST_STATE_ROWS = 320 + MOST_CARRIED };
 int resampler_rows(resampler *self, double *rows[MOST_STATE_ROWS]);
+
+/* Sums of those rows, by weights [count][stride], in the place of outputs. */
+sonopod_status resampler_sums(resampler *self, const double *weights, int64_t stride, int count,
+                              row_sink sink, void *context);
 
 /* So many of those rows come first and are inputs, at this multiple of the output rate. The others
  * are at twice that rate. Until it filters, there are only inputs, which were also its outputs. */
 int resampler_held_inputs(const resampler *self);
 double resampler_input_rate(const resampler *self);
 int resampler_filters(const resampler *self);
+
+/* The inputs are followed by `intermediates` rows, the first at LONG_HALF before the next output,
+ * and then by `carried` rows, which are added to the next outputs. */
+typedef struct {
+    int intermediates, carried;
+    int64_t outputs;    /* so far */
+    double cut;         /* the intermediates cover the input up to here, counted from their first */
+    const double *taps; /* [2 LONG_HALF + 1] */
+} filter_state;
+
+/* Returns 0 for about the filter's first hundred intermediates, whose rows are not as above. */
+int resampler_in_full_flow(const resampler *self, filter_state *state);
+
+/* For a resampler that is just loaded, in full flow, with intermediates that stay zero: `count`
+ * carried rows stand in for them. */
+void resampler_carry(resampler *self, int count);

@@ -4,24 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/orthonormal.h"
 #include "kernels/product.h"
-
-/* Gram-Schmidt, twice, since the vectors may be nearly parallel. */
-static void orthonormalise(float *vectors, int count, int length, int stride)
-{
-    float overlap[PANEL];
-    for (int j = 0; j < count; j++) {
-        float *x = vectors + (int64_t)j * stride;
-        for (int pass = 0; pass < 2 && j > 0; pass++) {
-            cblas_sgemv(CblasRowMajor, CblasNoTrans, j, length, 1, vectors, stride, x, 1, 0,
-                        overlap, 1);
-            cblas_sgemv(CblasRowMajor, CblasTrans, j, length, -1, vectors, stride, overlap, 1, 1, x,
-                        1);
-        }
-        const float square = cblas_sdot(length, x, 1, x, 1);
-        cblas_sscal(length, square > 1e-6F ? 1 / sqrtf(square) : 0, x, 1);
-    }
-}
 
 /* Subspace iteration (Halko, Martinsson and Tropp 2011) from the strongest rows of the residual
  * [left][columns]. Gives its leading left singular vectors, times their singular values. */
@@ -36,11 +20,11 @@ static void leading_directions(const float *residual, int left, int columns, flo
     }
     for (int pass = 0; pass < 2; pass++) {
         if (pass > 0) {
-            orthonormalise(directions, count, left, stride);
+            orthonormalise_rows(directions, count, left, stride);
             product(count, columns, left, (matrix_view){directions, stride, 0},
                     (matrix_view){residual, columns, 0}, 0, right, columns);
         }
-        orthonormalise(right, count, columns, columns);
+        orthonormalise_rows(right, count, columns, columns);
         product(count, left, columns, (matrix_view){right, columns, 0},
                 (matrix_view){residual, columns, 1}, 0, directions, stride);
     }
