@@ -1,10 +1,12 @@
 """The model of a turning wall codes its pressure once."""
+import json
 from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 from sonopod import Model
 from support.command import fwh, sonopod
+from support.promise import compare
 from support.records import C0, P0, RHO0, Record, rotating_forces
 
 MICS = np.array([[2.0, 0, 1], [0.3, -0.5, -0.4]])
@@ -33,6 +35,27 @@ def test_faces_at_a_slant_take_no_more_room_than_those_along_the_axes(tmp_path):
     _, want = fwh(tmp_path / "slanted.h5", MICS, tmp_path)
     got = Model(tmp_path / "slanted").fwh(MICS).pressure
     assert (np.nanstd(got - want, axis=1) < 0.02 * np.nanstd(want, axis=1)).all()
+
+
+def test_detail_that_does_not_radiate_takes_no_room(tmp_path):
+    """Noise of its own on each face of a small blade, as heard from `nearest` and from afar."""
+    rng = np.random.default_rng(1)
+    places = [0.1, 0, 0] + rng.uniform(-1, 1, (120, 3)) * [0.01, 0.005, 0.001]
+    areas = 2e-6 * Rotation.from_rotvec(rng.normal(size=(120, 3))).apply([0, 0, 1])
+    p = P0 + np.cumsum(rng.normal(size=(600, 120)), axis=0)
+    motion = dict(origin=(0, 0, 0), omega=(0, 0, 600), velocity=(0, 0, 0))
+    wall = dict(c0=C0, rho0=RHO0, p0=P0, solid=1)
+    blade = Record(np.arange(600) * 1e-4, places, areas, p, attributes=wall, motion=motion)
+    record, model = blade.save(tmp_path / "blade.h5"), tmp_path / "model"
+    sonopod("compress", record, "--fields", "none", "--nearest", 0.05, "-o", model)
+    assert json.loads(sonopod("info", model, "--json").stdout)["bytes"] < p.size * 0.6
+    mics = np.r_[MICS, [(0.1, 0, 0.052), (0, -0.162, 0), (-0.07, 0.04, -0.05)]]
+    far = np.linalg.norm(mics, axis=1)[:, None]
+    got, want = (
+        [x[np.isfinite(x)] for x in far * fwh(source, mics, tmp_path)[1]]
+        for source in (model, record)
+    )
+    assert compare(got, want, 1e-4, 1e-4, 4000).hold()
 
 
 def test_a_record_of_a_few_cycles_of_fmax_opens(tmp_path):

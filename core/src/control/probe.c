@@ -1,8 +1,10 @@
 #include "control/probe.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
+#include "control/recent.h"
 #include "kernels/fwh_sums.h"
 
 enum { LONGEST_FADE = 24, ALL_PROBED = 96 /* bins; the bands above are wide enough to sample */ };
@@ -16,6 +18,7 @@ typedef struct {
     float *series;  /* [threads][4 MAX_TILE_FACES][reach], on a moving surface */
     int64_t reach;  /* the window with both its overlaps */
     radiator_sum *sum;
+    int zone; /* that it is for */
     column_choice chosen;
 } probing;
 
@@ -43,17 +46,29 @@ static void place_pivots(const layout *shape, int64_t tile, double *xyz)
                sizeof(double[3]));
 }
 
-/* The same in time: series [emitters][4][stride], from the start of the window's left overlap. The
- * record's ends are faded over `fade` samples. */
-static sonopod_status error_series(const frame *target, int64_t tile, int fade, int thread,
-                                   int64_t stride, float *series)
+/* As tile_error, but with what single precision adds. Finer steps would not lessen that. */
+static sonopod_status whole_error(const frame *target, int64_t tile, int thread)
+{
+    const column_choice all = {target->bins};
+    float *rows = target->scratch[thread].rows;
+    frame_decoded(target, tile, 0, all, rows, thread);
+    TRY(frame_to_sources(target, tile, all, rows));
+    cblas_saxpy(target->owner->bases[tile].size * target->bins, -1,
+                target->exact + target->owner->rows[tile] * target->bins, 1, rows, 1);
+    return SONOPOD_OK;
+}
+
+sonopod_status error_series(const frame *target, int64_t tile, int fade, int thread, int64_t stride,
+                            float *series)
 {
     const window *span = &target->span;
     float fading[LONGEST_FADE];
     for (int j = 0; j < fade; j++)
         fading[j] = (float)pow(sin(M_PI / 2 * (j + 0.5) / fade), 4);
     const float *rows = target->scratch[thread].rows;
-    TRY(tile_error(target, tile, (column_choice){target->bins}, NULL, thread));
+    TRY(target->exact && fade == 0
+            ? whole_error(target, tile, thread)
+            : tile_error(target, tile, (column_choice){target->bins}, NULL, thread));
     const cosine_transform *transform = cosine_for(target->bins);
     const fold *left = fold_for(span->left), *right = fold_for(span->right);
     for (int64_t i = 0; i < target->owner->bases[tile].size; i++) {
@@ -112,19 +127,22 @@ static sonopod_status radiate_samples(void *context, int64_t tile, int thread)
     const frame *target = job->target;
     const stream *owner = target->owner;
     const window *span = &target->span;
+    if (step_group(owner->shape, ACOUSTIC, owner->share.first + tile) != job->zone)
+        return SONOPOD_OK;
     const int64_t size = owner->bases[tile].size;
     float *series = job->series + 4LL * MAX_TILE_FACES * job->reach * thread;
     /* No observer hears the record break off, so the probes must not. */
     TRY(error_series(target, tile, (int)min64(LONGEST_FADE, span->samples / 2), thread, job->reach,
                      series));
     int32_t bodies[MAX_TILE_FACES];
-    const emitter_block block = {
-        size / 4,
-        job->far_field->centres + 3 * (stream_first_channel(owner, tile) / 4),
-        series,
-        job->reach,
-        .time = job->far_field->origin + (double)(span->first - span->left) * owner->shape->step,
-        .body = tile_bodies(owner->shape, owner->share.first + tile, bodies)};
+    emitter_block block = {size / 4,
+                           job->far_field->centres + 3 * (stream_first_channel(owner, tile) / 4),
+                           series,
+                           job->reach,
+                           .time = job->far_field->origin +
+                                   (double)(span->first - span->left) * owner->shape->step,
+                           .body = tile_bodies(owner->shape, owner->share.first + tile, bodies)};
+    place_recent(job->far_field, tile, span, &block);
     return radiator_sum_add(job->sum, &block, thread);
 }
 
@@ -172,9 +190,9 @@ static void loads_of_samples(const probing *job, fftw_complex *spectrum, double 
                              job->sums + probe * length, spectrum);
         for (int64_t i = 1; i < length / 2; i++) {
             const int64_t b = 2 * i * bins / length;
-            loads[probe / SHELL_PROBES * bins + b] += probe_share(job, probe) * 2 *
-                                                      pow(cabs(spectrum[i]), 2) /
-                                                      ((double)length * job->allowed[b]);
+            loads[probe / SHELL_PROBES * bins + b] +=
+                probe_share(job, probe) * 2 * pow(cabs(spectrum[i]), 2) /
+                ((double)length * job->allowed[job->zone * bins + b]);
         }
     }
 }
@@ -182,6 +200,7 @@ static void loads_of_samples(const probing *job, fftw_complex *spectrum, double 
 static sonopod_status radiate_moving(probing *job)
 {
     const radiator *probes = job->far_field->probes;
+    memset(job->sums, 0, (size_t)(PROBES * job->length * thread_count()) * sizeof(double));
     TRY(radiator_sum_create(probes, job->reach, 0, job->reach + radiator_span(probes), 1,
                             &job->sum));
     sonopod_status status = parallel_for(job->target->owner->share.count, radiate_samples, job);
@@ -216,13 +235,16 @@ sonopod_status probe_error(const frame *target, const sentinels *far_field, cons
     job.sums = NEW(&memory, size * thread_count(), double);
     fftw_complex *spectrum = NEW(&memory, job.length, fftw_complex);
     sonopod_status status = pool_status(&memory);
-    if (!status)
-        status =
-            fixed ? parallel_for(owner->share.count, radiate_bins, &job) : radiate_moving(&job);
-    status = team_agree(owner->ranks, status);
-    if (!status) {
+    memset(loads, 0, (size_t)target->bins * SHELLS * sizeof(double));
+    /* A fixed surface's errors are weighted before they radiate, so its zones go together. */
+    for (; job.zone < (fixed ? 1 : target->groups); job.zone++) {
+        if (!status)
+            status =
+                fixed ? parallel_for(owner->share.count, radiate_bins, &job) : radiate_moving(&job);
+        status = team_agree(owner->ranks, status);
+        if (status)
+            break;
         team_sum_threads(owner->ranks, job.sums, size);
-        memset(loads, 0, (size_t)target->bins * SHELLS * sizeof(double));
         if (fixed)
             loads_of_bins(&job, loads);
         else
@@ -248,6 +270,7 @@ static sonopod_status fill_error(const void *context, int64_t tile, int thread, 
         place_pivots(owner->shape, owner->share.first + tile, room);
         block->xyz = room;
     }
+    place_recent(job->far_field, tile, &job->target->span, block);
     return error_series(job->target, tile, 0, thread, block->stride, (float *)block->series);
 }
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "sonopod/motion.h"
+#include "surface/path.h"
 #include "surface/surface.h"
 
 #define FAR_RADII 3
@@ -11,7 +13,7 @@
  * tenth of its far field if k times the radius passes 1/3. */
 #define FARTHER 10
 
-enum { FEWEST_POSES = 16, MOST_POSES = 256 };
+enum { FEWEST_POSES = 16, MOST_POSES = 256, FORESEEN_INSTANTS = 64, FORESEEN_PLACES = 200000 };
 
 double far_shell_start(const layout *shape)
 {
@@ -60,12 +62,44 @@ static double clearance_of_body(const layout *shape, const sonopod_surface *body
 
 static double clearance(const layout *shape, image_set images, const double direction[3])
 {
-    double along = 0;
+    double along = clearance_of_body(
+        shape, &(sonopod_surface){shape->passes, .centres = shape->passed}, images, direction);
     for (int b = 0; b < body_count(&shape->surface); b++) {
         const sonopod_surface body = body_alone(&shape->surface, b);
         along = fmax(along, clearance_of_body(shape, &body, images, direction));
     }
     return along;
+}
+
+sonopod_status foresee_faces(pool *memory, const sonopod_surface *surface, layout *shape)
+{
+    const sonopod_deformation *sway = surface->deformation;
+    const time_axis times =
+        sway ? (time_axis){sway->samples, 1, sway->times, sway->start, sway->step}
+             : knot_times(&surface->motion);
+    const int64_t instants = min64(times.count, FORESEEN_INSTANTS),
+                  every = instants * surface->faces / FORESEEN_PLACES + 1;
+    if (instants == 0 || !has_stream(shape, ACOUSTIC) ||
+        surface_sway(surface, shape->middle) > shape->radius)
+        return SONOPOD_OK;
+    sonopod_surface seen = *surface;
+    memset(seen.motion.velocity, 0, sizeof seen.motion.velocity);
+    pool scratch = {0};
+    double *centres = NEW(&scratch, 3 * surface->faces, double),
+           *passed = NEW(memory, 3 * instants * (surface->faces / every + 1), double);
+    scratch.failed |= !passed;
+    sonopod_status status = pool_status(&scratch);
+    shape->passed = passed;
+    for (int64_t n = 0; !status && n < instants; n++) {
+        /* Unevenly, so as not to keep step with a period. */
+        const double share = ((double)n + fmod((double)(n * n) * M_SQRT2, 1)) / (double)instants;
+        status = sonopod_surface_at(
+            &seen, axis_time(&times, (int64_t)(share * (double)times.count)), centres, NULL, NULL);
+        for (int64_t i = n % every; !status && i < surface->faces; i += every)
+            memcpy(passed + 3 * shape->passes++, centres + 3 * i, sizeof(double[3]));
+    }
+    pool_free(&scratch);
+    return status;
 }
 
 /* Of a 2-D mesh, all observers lie in its plane. */

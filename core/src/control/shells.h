@@ -13,3 +13,7 @@ double far_shell_start(const layout *shape);
 sonopod_status place_on_shells(const layout *shape, int count, double *xyz);
 
 void place_proof(const layout *shape, double xyz[PROOF_OBSERVERS][3]);
+
+/* Keeps the near shell clear of where a surface's known path and deformation will take its faces,
+ * unless they leave the layout's sphere. */
+sonopod_status foresee_faces(pool *memory, const sonopod_surface *surface, layout *shape);

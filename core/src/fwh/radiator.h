@@ -68,6 +68,8 @@ typedef struct {
      * are `confined`, that covers their path too, so lag and span are the same for any path. */
     double slack, speed;
     int confined;
+    /* In 2-D, deliver each part's terms (line.h), and leave the whole tail to the caller. */
+    int delivers_terms;
     /* Optional: a surface whose bodies they are on, and which then gives their motions. */
     const sonopod_surface *bodies;
     /* Optional: the middle and the radius of what they sweep, as the observers see it. */
@@ -75,8 +77,6 @@ typedef struct {
     /* In 2-D: the surface that the emitters lie on, and the times that are heard of it. */
     const sonopod_surface *surface;
     double start, end;
-    /* In 2-D, deliver each part's terms (line.h), and leave the whole tail to the caller. */
-    int delivers_terms;
 } emitter_bounds;
 
 /* For emitters sampled every `step`, and observers [observers][3] at time 0, which are copied. Lag

@@ -23,9 +23,8 @@ static const double KERNEL_SHARES[3] = {1, 0.625, 0.0625}, KERNEL_WEIGHTS[3] = {
  * height h. Sizes vary by less than 10% for weights from 0.1 to 1. */
 #define NEAR_WEIGHT 0.3
 
-/* row [count] of the kernel, between the point `a` and the faces listed. */
-static void kernel_row(const double *a, const double *centres, const int64_t *faces, int count,
-                       wavenumbers range, double *row)
+void radiation_kernel(const double *a, const double *centres, const int64_t *faces, int count,
+                      wavenumbers range, double *row)
 {
     double distances[MAX_TILE_FACES], waves[MAX_TILE_FACES];
     for (int i = 0; i < count; i++) {
@@ -52,8 +51,8 @@ sonopod_status whitening_choose(const double *centres, const int64_t *faces, int
     double *matrix = NEW(&memory, (int64_t)count * count, double), work[2 * MAX_TILE_FACES];
     TRY(pool_status(&memory));
     for (int i = 0; i < count; i++)
-        kernel_row(centres + 3 * faces[i], centres, faces + i, count - i, range,
-                   matrix + (int64_t)i * count + i);
+        radiation_kernel(centres + 3 * faces[i], centres, faces + i, count - i, range,
+                         matrix + (int64_t)i * count + i);
     lapack_int order[MAX_TILE_FACES], found = 0;
     LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, matrix, count, order, &found,
                         NEGLIGIBLE_POWER, work);
@@ -115,8 +114,9 @@ sonopod_status whitening_factor(pool *memory, const double *centres, const int64
         for (int j = 0; j < rank; j++)
             chosen[j] = faces[self->pivots[j]];
         for (int i = 0; i < self->faces; i++)
-            kernel_row(centres + 3 * faces[i], centres, chosen,
-                       (int)min64(rank, self->order[i] + 1), range, rows + self->order[i] * rank);
+            radiation_kernel(centres + 3 * faces[i], centres, chosen,
+                             (int)min64(rank, self->order[i] + 1), range,
+                             rows + self->order[i] * rank);
         status = factor_rows(self, rows);
     }
     pool_free(&scratch);

@@ -22,6 +22,10 @@ typedef struct {
     float *inverse;         /* of that triangle, [rank][rank] */
 } whitening;
 
+/* row [count] of the kernel, between the point `a` and the faces listed. */
+void radiation_kernel(const double *a, const double *centres, const int64_t *faces, int count,
+                      wavenumbers range, double *row);
+
 /* Fills pivots [count] for the faces [count] of a tile, and says how many are needed. */
 sonopod_status whitening_choose(const double *centres, const int64_t *faces, int count,
                                 wavenumbers range, uint16_t *pivots, int *rank);

@@ -6,7 +6,6 @@
 
 #include "codec/tile.h"
 #include "kernels/series.h"
-#include "model/face_axes.h"
 
 sonopod_status basis_replay(run *owner, int stream, int64_t tile, int64_t records,
                             basis_reader *self)
@@ -63,6 +62,11 @@ static sonopod_status decode_bins(tile_decoder *self, int stream, entry *from, b
     TRY(get_coefficients(&in, &reader->modes, (int)bins, steps, rows, scratch));
     if (from->banded)
         get(&in, self->banded.turns, sizeof self->banded.turns);
+    if (uses_face_axes(&self->owner->shape, stream)) {
+        face_weighting weighting;
+        get(&in, &weighting, sizeof weighting);
+        TRY(face_axes_use(&self->owner->shape, self->tile, weighting, &self->axes));
+    }
     return in.failed ? FAIL(SONOPOD_BAD_FILE, "a tile cannot be decoded") : SONOPOD_OK;
 }
 
@@ -93,7 +97,7 @@ sonopod_status decode_window(tile_decoder *self, entry *from, pool *memory, floa
     } else if (self->emitters) {
         unwhiten(self->emitters, scratch->rows, bins);
     } else if (uses_face_axes(&self->owner->shape, self->stream)) {
-        from_face_axes(&self->owner->shape, self->tile, bins, scratch->rows);
+        TRY(from_face_axes(&self->owner->shape, self->tile, &self->axes, bins, scratch->rows));
     }
     return cosine_for(bins) ? SONOPOD_OK : FAIL(SONOPOD_NO_MEMORY, "out of memory");
 }
@@ -211,6 +215,7 @@ void decoder_release(tile_decoder *self)
     basis_free(&self->own.modes);
     basis_free(&self->pressure.modes);
     banded_free(&self->banded);
+    pool_free(&self->axes.memory);
     free(self->series);
     *self = (tile_decoder){.owner = self->owner,
                            .stream = self->stream,

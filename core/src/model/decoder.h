@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/banded.h"
+#include "model/face_axes.h"
 #include "model/run.h"
 #include "svd/basis.h"
 
@@ -20,6 +21,7 @@ typedef struct {
 
     basis_reader own, pressure;
     banded_transform banded;
+    face_axes axes;
     const entry *held;  /* the latest window decoded */
     uint8_t *series;    /* [size][left + samples]: the end of the window before, then that one */
     int64_t valid_from; /* its first finished sample */

@@ -1,5 +1,10 @@
-/* A moving surface's acoustic stream is coded in each face's own axes. A wall's pressure loads it
- * along the normal alone, so the rows of the other terms are empty, and take next to no room. */
+/* A moving surface's acoustic stream is coded in each face's own axes, weighted by what radiates.
+ *
+ * A wall's pressure loads it along the normal alone, so the rows of the other terms are empty. And
+ * faces that are close together on one body radiate nearly alike: times the Cholesky factor of
+ * their kernel, a few rows hold the sound, and the others round to nothing. Unlike a fixed
+ * surface's whitening this drops no face, since steady loads that cancel must stay where they are.
+ */
 #pragma once
 
 #include "model/layout.h"
@@ -10,7 +15,34 @@ static inline int uses_face_axes(const layout *self, int id)
     return id == ACOUSTIC && !is_whitened(self) && self->nearest > 0;
 }
 
-/* In place: a tile's terms [faces][4][count] to [4][faces][count], which are the load along the
- * normal, the mass term and the two loads across the normal. The change is orthogonal. */
-void to_face_axes(const layout *self, int64_t tile, int count, float *rows);
-void from_face_axes(const layout *self, int64_t tile, int count, float *rows);
+/* Each window stores this with each tile. */
+typedef struct {
+    uint8_t bodies; /* that were known by then */
+    uint8_t floor;  /* any shape counts with 10^-floor of a face's power; 0 for no weighting */
+} face_weighting;
+
+/* For the surface as it has moved so far. */
+face_weighting choose_weighting(const layout *self);
+
+/* One tile's. Start from {0}, and free `memory` at the end. */
+typedef struct {
+    pool memory;
+    face_weighting weighting;
+    uint8_t order[SMALL_TILE_FACES]; /* the faces, each as far as can be from those before */
+    float *factors[2];               /* of the loads and of the mass terms, as far as needed yet */
+    int sizes[2];
+} face_axes;
+
+/* Drops the factors if they are for another weighting. */
+sonopod_status face_axes_use(const layout *self, int64_t tile, face_weighting weighting,
+                             face_axes *axes);
+
+/* The most bytes that they take. */
+int64_t face_axes_bytes(int faces);
+
+/* In place: a tile's terms [faces][4][count] to [4][faces][count], which stand for the load along
+ * the normal, the two loads across it and the mass term. */
+sonopod_status to_face_axes(const layout *self, int64_t tile, face_axes *axes, int count,
+                            float *rows);
+sonopod_status from_face_axes(const layout *self, int64_t tile, face_axes *axes, int count,
+                              float *rows);

@@ -135,6 +135,36 @@ static sonopod_status set_geometry(const float *stored, layout *self)
     return sonopod_surface_validate(&self->surface);
 }
 
+/* Equal blades cancel to less than single precision, so their centres get eight more bits. Format 1
+ * lacks those. */
+static int refines_centres(const layout *self)
+{
+    return has_stream(self, ACOUSTIC) && !is_whitened(self) && self->nearest > 0;
+}
+
+#define REFINEMENT 0x1p-31 /* of a stored coordinate */
+
+/* fine [3][faces]: what `stored` lacks of the centres. */
+static void find_refinement(const double *centres, const float *stored, const layout *self,
+                            int8_t *fine)
+{
+    const int64_t faces = self->surface.faces;
+    for (int64_t c = 0; c < 3 * faces; c++) {
+        const double rest =
+            centres[3 * (c % faces) + c / faces] - self->middle[c / faces] - stored[c];
+        fine[c] =
+            (int8_t)(stored[c] ? fmax(-127, fmin(rint(rest / (REFINEMENT * stored[c])), 127)) : 0);
+    }
+}
+
+static void refine_centres(const float *stored, const int8_t *fine, layout *self)
+{
+    const int64_t faces = self->surface.faces;
+    for (int64_t c = 0; c < 3 * faces; c++)
+        ((double *)self->surface.centres)[3 * (c % faces) + c / faces] +=
+            REFINEMENT * stored[c] * fine[c];
+}
+
 static double total_area(const sonopod_surface *surface)
 {
     double total = 0;
@@ -180,9 +210,13 @@ static sonopod_status cut_surface(pool *memory, pool *scratch, layout *self)
 {
     float *stored = NEW(scratch, 6 * self->surface.faces, float);
     int32_t *tile_of = NEW(scratch, self->surface.faces, int32_t);
+    int8_t *fine = NEW(scratch, 3 * self->surface.faces, int8_t);
     TRY(pool_status(scratch));
     round_geometry(&self->surface, self->middle, stored);
+    if (refines_centres(self))
+        find_refinement(self->surface.centres, stored, self, fine);
     TRY(set_geometry(stored, self));
+    refine_centres(stored, fine, self);
     TRY(tiles_bisect(&self->surface, faces_per_tile(self), tile_of));
     return set_tiles(memory, tile_of, self);
 }
@@ -292,6 +326,7 @@ static void put_surface(bytes *out, const layout *self)
     pool scratch = {0};
     float *stored = NEW(&scratch, 6 * surface->faces, float);
     int32_t *tile_of = NEW(&scratch, surface->faces, int32_t);
+    int8_t *fine = NEW(&scratch, 3 * surface->faces, int8_t);
     out->failed |= scratch.failed;
     if (!scratch.failed) {
         round_geometry(surface, self->middle, stored);
@@ -300,6 +335,9 @@ static void put_surface(bytes *out, const layout *self)
                 tile_of[tile_faces(&self->tiles, t)[i]] = (int32_t)t;
         put_packed(out, stored, 6 * surface->faces, sizeof(float));
         put_packed(out, tile_of, surface->faces, sizeof(int32_t));
+        find_refinement(surface->centres, stored, self, fine);
+        if (refines_centres(self))
+            put_packed(out, fine, 3 * surface->faces, 1);
     }
     pool_free(&scratch);
 }
@@ -315,11 +353,15 @@ static sonopod_status get_geometry(cursor *in, pool *memory, pool *scratch, layo
     sonopod_surface *surface = &self->surface;
     const float *stored = get_packed(in, scratch, 6 * surface->faces, sizeof(float));
     const int32_t *tile_of = get_packed(in, scratch, surface->faces, sizeof(int32_t));
+    const int8_t *fine =
+        refines_centres(self) ? get_packed(in, scratch, 3 * surface->faces, 1) : NULL;
     TRY(layout_status(in, scratch));
     surface->centres = NEW(memory, 3 * surface->faces, double);
     surface->areas = NEW(memory, 3 * surface->faces, double);
     TRY(pool_status(memory));
     TRY(set_geometry(stored, self));
+    if (fine)
+        refine_centres(stored, fine, self);
     return set_tiles(memory, tile_of, self);
 }
 

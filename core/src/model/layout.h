@@ -24,6 +24,10 @@ typedef struct {
     tiling tiles;
     float *weights; /* [faces] in the tiles' order: the root of the area over its mean */
 
+    /* While recording a motion that is known in advance: some places [passes][3] of faces. */
+    int64_t passes;
+    const double *passed;
+
     wavenumbers range;
     whitening *emitters; /* [tiles]; the factors are left to whoever needs them */
     double proof_xyz[PROOF_OBSERVERS][3];

@@ -112,15 +112,12 @@ static void received_range(const acoustic_window *self, int from, int to, int *f
 static void allow_for_motion(acoustic_window *self)
 {
     const int64_t bins = self->target.bins, count = self->target.groups * bins;
-    for (int64_t i = bins; i < count; i++)
-        self->at_observer[i % bins] = fmin(self->at_observer[i % bins], self->at_observer[i]);
-    for (int b = 0, first = 0, end = 0; b < bins; b++) {
-        received_range(self, b, b + 1, &first, &end);
-        double least = INFINITY;
-        for (int i = first; i < end; i++)
-            least = fmin(least, self->at_observer[i]);
-        for (int64_t i = b; i < count; i += bins)
-            self->allowed[i] = least;
+    for (int64_t i = 0; i < count; i++) {
+        int first = 0, end = 0;
+        received_range(self, (int)(i % bins), (int)(i % bins) + 1, &first, &end);
+        self->allowed[i] = INFINITY;
+        for (int b = first; b < end; b++)
+            self->allowed[i] = fmin(self->allowed[i], self->at_observer[i - i % bins + b]);
     }
 }
 
@@ -328,8 +325,10 @@ sonopod_status code_acoustics(stream *acoustic, window span, const sentinels *fa
         status = set_allowance(&self);
     if (!status)
         status = code_window(&self, tuning, trials, &kept);
-    if (!status) {
+    if (!status)
         history_add_error(history, kept->error);
+    /* A deformation adds its error first, and is then measured with this. */
+    if (!status && !has_stream(acoustic->shape, DEFORMATION)) {
         status = team_agree(acoustic->ranks, measure_error(far_field, acoustic->shape, &span,
                                                            history, &totals->band_error, out));
     }

@@ -1,6 +1,6 @@
 #include "recorder/deformation_coder.h"
 
-#include "recorder/frame.h"
+#include "control/misplacement.h"
 
 /* Of the finest error that the sources are allowed in any bin, in amplitude. */
 #define ERROR_SHARE 0.1
@@ -41,10 +41,11 @@ static double allowed_step(const layout *shape, const stream *acoustic, double s
     return step;
 }
 
-sonopod_status code_deformation(stream *deformation, window span, const stream *acoustic,
-                                double strength, bytes *out)
+sonopod_status code_deformation(stream *deformation, window span, const deformed_sources *heard,
+                                bytes *out)
 {
-    const double step = allowed_step(deformation->shape, acoustic, strength);
+    const double step = allowed_step(deformation->shape, heard ? heard->acoustic : NULL,
+                                     heard ? heard->strength : 0);
     frame target;
     sonopod_status status = frame_open(deformation, NULL, span, &target);
     deformation->allowance.bins = target.bins;
@@ -55,6 +56,8 @@ sonopod_status code_deformation(stream *deformation, window span, const stream *
     }
     if (!status)
         status = frame_fit(&target);
+    if (!status && heard)
+        status = radiate_misplacement(&target, heard->far_field, heard->acoustic, heard->history);
     if (!status)
         status = frame_write(&target, 0, out);
     frame_close(&target);

@@ -55,7 +55,7 @@ static sonopod_status catch_up(sonopod_recorder *self, bytes *out)
     const stream *lead = leading_stream(self);
     while (own->first < lead->first) {
         own->waiting.filled += stream_lacks(own);
-        TRY(code_deformation(own, stream_window(own), NULL, 0, out));
+        TRY(code_deformation(own, stream_window(own), NULL, out));
         stream_advance(own);
     }
     own->waiting.filled = lead->waiting.filled;

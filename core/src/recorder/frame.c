@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/face_axes.h"
 #include "model/log.h"
 #include "svd/grow.h"
 
@@ -48,8 +47,15 @@ static sonopod_status transform_tile(void *context, int64_t tile, int thread)
     TRY(stream_transform(self->owner, job->other, tile, &self->span, coded,
                          self->scratch[thread].rows,
                          job->work + thread * stream_work(&self->span)));
-    if (uses_face_axes(self->owner->shape, self->owner->id))
-        to_face_axes(self->owner->shape, self->owner->share.first + tile, self->bins, coded);
+    if (self->exact)
+        memcpy(self->exact + (coded - self->coefficients), coded,
+               sizeof(float) * (size_t)size * (size_t)self->bins);
+    if (self->owner->axes) {
+        const layout *shape = self->owner->shape;
+        const int64_t global = self->owner->share.first + tile;
+        TRY(face_axes_use(shape, global, choose_weighting(shape), self->owner->axes + tile));
+        TRY(to_face_axes(shape, global, self->owner->axes + tile, self->bins, coded));
+    }
     add_column_squares(coded, size, self->bins, job->sums + tile * self->bins);
     return SONOPOD_OK;
 }
@@ -60,6 +66,7 @@ static void allocate(frame *self)
     pool *memory = &self->memory;
     const int64_t tiles = owner->share.count, steps = (int64_t)self->groups * self->bins;
     self->coefficients = owner->coefficients;
+    self->exact = keeps_exact(owner) ? NEW(memory, owner->rows[tiles] * self->bins, float) : NULL;
     self->settled = NEW(memory, tiles, int);
     self->growth = NEW(memory, tiles, bytes);
     self->coded = NEW(memory, tiles, bytes);
@@ -343,9 +350,10 @@ sonopod_status frame_to_sources(const frame *self, int64_t tile, column_choice c
         return banded_undo(&self->owner->banded[tile], self->bins, chosen, rows);
     const stream *owner = self->owner;
     const int columns = chosen_count(chosen, self->bins);
-    if (uses_face_axes(owner->shape, owner->id))
-        from_face_axes(owner->shape, owner->share.first + tile, columns, rows);
-    else if (is_whitened(owner->shape))
+    if (owner->axes)
+        return from_face_axes(owner->shape, owner->share.first + tile, owner->axes + tile, columns,
+                              rows);
+    if (is_whitened(owner->shape))
         unwhiten(stream_whitening(owner, tile), rows, columns);
     return SONOPOD_OK;
 }
@@ -358,6 +366,8 @@ static sonopod_status code_tile(void *context, int64_t tile, int thread)
                      frame_tile(self, tile), &self->scratch[thread]);
     if (self->transform == BANDED)
         put(&self->coded[tile], self->owner->banded[tile].turns, sizeof self->owner->banded->turns);
+    if (self->owner->axes)
+        put(&self->coded[tile], &self->owner->axes[tile].weighting, sizeof(face_weighting));
     return bytes_status(&self->coded[tile]);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     window span;
     int bins, groups;
     float *coefficients; /* [the stream's rows][bins]; rotated while `fitted` */
+    float *exact;        /* those before any change of axes, if keeps_exact */
     int fitted;
     acoustic_transform transform;
     int every;             /* frame_measure estimates the errors from one row in this many */
@@ -23,6 +24,14 @@ typedef struct {
     float *steps;    /* [groups][bins] */
     double *errors;  /* [groups][bins], squared and over all ranks; set by frame_measure */
 } frame;
+
+/* Where steady sources cancel, the rounding of the changes of axes can be heard, and is measured.
+ */
+static inline int keeps_exact(const stream *owner)
+{
+    return owner->id >= ACOUSTIC && uses_face_axes(owner->shape, ACOUSTIC) &&
+           has_stream(owner->shape, ACOUSTIC);
+}
 
 /* Transforms `other`, or the stream's backlog if that is NULL. Call frame_close either way. */
 sonopod_status frame_open(stream *owner, const other_rows *other, window span, frame *self);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "control/recent.h"
+#include "control/witness.h"
 #include "recorder/deformation_coder.h"
 #include "recorder/recorder.h"
 
@@ -132,18 +134,23 @@ static sonopod_status code_sources(sonopod_recorder *self, int at_end, pressure_
     coding_state *state = &self->state;
     stream *acoustic = &self->streams[ACOUSTIC], *deformation = &self->streams[DEFORMATION];
     const int deforms = has_stream(&self->shape, DEFORMATION);
-    double strength = 0;
-    if (has_stream(&self->shape, ACOUSTIC)) {
-        strength = deforms ? source_strength(acoustic, self->far_field.zero) : 0;
-        TRY(sentinels_radiate(&self->far_field, acoustic, at_end, history));
-        TRY(code_acoustics(acoustic, at_end ? stream_rest(acoustic) : stream_window(acoustic),
-                           &self->far_field, history, &state->acoustics, &state->totals, out));
-    }
+    const window moved = at_end ? stream_rest(deformation) : stream_window(deformation);
+    if (!has_stream(&self->shape, ACOUSTIC))
+        return deforms ? code_deformation(deformation, moved, NULL, out) : SONOPOD_OK;
+    const window span = at_end ? stream_rest(acoustic) : stream_window(acoustic);
+    const deformed_sources heard = {acoustic,
+                                    deforms ? source_strength(acoustic, self->far_field.zero) : 0,
+                                    &self->far_field, history};
+    if (deforms)
+        TRY(recall_window(&self->band_memory, &self->far_field, acoustic, deformation));
+    TRY(sentinels_radiate(&self->far_field, acoustic, at_end, history));
+    TRY(code_acoustics(acoustic, span, &self->far_field, history, &state->acoustics, &state->totals,
+                       out));
     if (!deforms)
         return SONOPOD_OK;
-    return code_deformation(deformation,
-                            at_end ? stream_rest(deformation) : stream_window(deformation),
-                            acoustic, strength, out);
+    TRY(code_deformation(deformation, moved, &heard, out));
+    return team_agree(self->ranks, measure_error(&self->far_field, &self->shape, &span, history,
+                                                 &state->totals.band_error, out));
 }
 
 static sonopod_status code_full_windows(sonopod_recorder *self, bytes *out)

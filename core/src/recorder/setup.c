@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "control/recent.h"
 #include "recorder/recorder.h"
 
 enum { SHORTEST_HOP = 16, VOLUME_HOP = 64, PLANNED_WINDOWS = 8, LONGEST_REACH = 20000 };
@@ -161,6 +162,7 @@ sonopod_status take_share(sonopod_recorder *self, const sonopod_surface *surface
         memcpy(self->centres + 3 * i, surface->centres + 3 * mine[i], 3 * sizeof(double));
         memcpy(self->areas + 3 * i, surface->areas + 3 * mine[i], 3 * sizeof(double));
     }
+    TRY(foresee_faces(&self->memory, surface, &self->shape));
     return track_expect(self, surface);
 }
 
@@ -208,6 +210,8 @@ static sonopod_status make_streams(sonopod_recorder *self)
         if (has_stream(&self->shape, s)) {
             TRY(stream_init(&self->band_memory, self->offset + self->columns[s],
                             &self->streams[s]));
+            if (uses_face_axes(&self->shape, s))
+                self->streams[s].axes = NEW(&self->band_memory, self->share.count, face_axes);
             room[s] = stream_frame_room(&self->streams[s]);
             if (s < SONOPOD_FIELDS)
                 self->modes[s] = field_modes_create(&self->band_memory, &self->streams[s],
@@ -268,7 +272,11 @@ static void count_needs(sonopod_recorder *self)
         if (has_stream(&self->shape, s)) {
             held += stream_held_bytes(&self->streams[s]);
             held += self->modes[s] ? field_modes_bytes(&self->streams[s]) : 0;
-            passing = max64(passing, stream_frame_bytes(&self->streams[s]));
+            held += s == DEFORMATION ? recent_bytes(&self->streams[s]) : 0;
+            for (int64_t t = 0; self->streams[s].axes && t < self->share.count; t++)
+                held += face_axes_bytes(tile_size(&self->shape.tiles, self->share.first + t));
+            passing = max64(passing, (1 + keeps_exact(&self->streams[s])) *
+                                         stream_frame_bytes(&self->streams[s]));
         }
     for (int64_t t = 0; has_stream(&self->shape, ACOUSTIC) && t < self->share.count; t++)
         emitters += self->streams[ACOUSTIC].bases[t].size / 4;
@@ -295,6 +303,8 @@ void tear_down(sonopod_recorder *self)
 {
     for (int s = 0; s < STREAMS; s++)
         stream_free(&self->streams[s]);
+    for (int64_t t = 0; self->streams[ACOUSTIC].axes && t < self->share.count; t++)
+        pool_free(&self->streams[ACOUSTIC].axes[t].memory);
     for (int64_t t = 0; self->factors && t < self->share.count; t++)
         pool_free(&self->factors[t]);
     resampler_destroy(self->to_uniform);

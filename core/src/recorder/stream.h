@@ -3,6 +3,7 @@
 
 #include "base/team.h"
 #include "model/banded.h"
+#include "model/face_axes.h"
 #include "recorder/backlog.h"
 #include "signal/lapped.h"
 #include "svd/basis.h"
@@ -26,6 +27,12 @@ typedef struct {
     double *power; /* [groups][bins] */
 } window_allowance;
 
+/* See control/recent.h. */
+typedef struct {
+    int64_t first; /* sample */
+    float *series; /* NULL until a window has needed them */
+} recent_window;
+
 typedef struct {
     const layout *shape;
     team ranks;
@@ -36,6 +43,8 @@ typedef struct {
     basis *bases;     /* [tiles] */
     int64_t basis_records;
     banded_transform *banded; /* [tiles]; factored while windows use them */
+    face_axes *axes;          /* [tiles], of a moving surface's sources */
+    recent_window recent;     /* of the deformation */
 
     int64_t first;    /* the backlog begins with this sample, and is folded there unless it is 0 */
     int64_t expected; /* the samples that the record will have; 0 unless that is certain */

@@ -101,7 +101,7 @@ sonopod_status track_plan_for_bodies(sonopod_recorder *self)
     if (own->bodies.count == 1 || shape->surface.bodies || own->faces.seen < 2 ||
         self->state.totals.steps > 0)
         return SONOPOD_OK;
-    const sonopod_knot *paths[MOST_BODIES];
+    const sonopod_knot *paths[MOST_BODIES] = {0};
     for (int b = 0; b < own->bodies.count; b++)
         paths[b] = own->faces.knots[b];
     sonopod_surface seen = shape->surface;
