@@ -17,6 +17,8 @@ enum {
     TAPER = 6 /* much like Hann's */
 };
 
+#define TOO_SHORT "the record is too short to be heard from all sides"
+
 /* All over the sphere, or around the line of a 2-D mesh. */
 static void direction_of(int index, const double line[3], double direction[3])
 {
@@ -60,6 +62,10 @@ sonopod_status place_listeners(const sonopod_source *source, far_listeners *self
 sonopod_status listen_far(const far_listeners *self, sonopod_source *source,
                           const double *zone_weights, const double *start_up, sonopod_sound **sound)
 {
+    double middle[3], radius = 0;
+    sonopod_surface_extent(source->surface, middle, &radius);
+    if ((double)source->samples < FEWEST_SAMPLES + 2 * radius / (source->medium.c0 * source->step))
+        return FAIL(SONOPOD_BAD_INPUT, TOO_SHORT);
     sonopod_fwh_settings settings = {.zone_weights = zone_weights, .start_up = start_up};
     memcpy(settings.observer_velocity, self->velocity, sizeof self->velocity);
     const sonopod_observers observers = {DIRECTIONS, (sonopod_observer *)self->observers};
@@ -87,7 +93,7 @@ sonopod_status keep_common_times(far_listeners *self, const sonopod_sound *sound
         self->end = fmin(self->end, sound->start + (double)last * sound->step);
     }
     return samples_counted(self, sound) < FEWEST_SAMPLES
-               ? FAIL(SONOPOD_BAD_INPUT, "too few samples are heard from all sides")
+               ? FAIL(SONOPOD_BAD_INPUT, TOO_SHORT)
                : SONOPOD_OK;
 }
 
