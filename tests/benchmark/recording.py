@@ -19,8 +19,10 @@ RUNS = 3
 def compress(path, model, values, *options):
     call = "sonopod", "compress", path, *options
     one, two = (best(RUNS, model, *call, "--threads", threads) for threads in (1, 2))
-    info = json.loads(subprocess.check_output(["sonopod", "info", model, "--json"]))
-    asking = min(measure("sonopod", "info", model).wall for _ in range(RUNS))
+    info = json.loads(
+        subprocess.check_output(["sonopod", "info", model, "--json", "--no-findings"])
+    )
+    asking = min(measure("sonopod", "info", model, "--no-findings").wall for _ in range(RUNS))
     best(1, model, *call, "--fields", "none")
     alone = sum(file.stat().st_size for file in model.glob("*/*"))
     return dict(

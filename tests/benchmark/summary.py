@@ -52,7 +52,7 @@ def headlines(rotor, broadband):
         yield work, f"{{{ours}:acoustic}}", f"ZFP, {{{theirs}:acoustic}}"
     work = f"Ratio of the field stream at 1% ({rotor})"
     yield work, f"{{{full}:fields}}", f"ZFP, {{{zfp}:fields}}"
-    yield f"`info` ({rotor})", f"{{{full}:info_ms}} ms", ""
+    yield f"`info --no-findings` ({rotor})", f"{{{full}:info_ms}} ms", ""
 
 
 def fill(cell, figures):

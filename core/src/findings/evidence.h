@@ -15,8 +15,7 @@ typedef struct {
     const sonopod_surface *surface; /* during the examination, as are the weights */
     const double *zone_weights;     /* NULL if all are 1 */
     double fmax;
-    int64_t coarsest;  /* the zone that resolves least */
-    double unresolved; /* the share of the sound above `resolved` */
+    int64_t coarsest; /* the zone that resolves least */
 
     far_listeners listeners;
     far_band sound[SONOPOD_MAX_BANDS];

@@ -92,9 +92,8 @@ sonopod_status keep_common_times(far_listeners *self, const sonopod_sound *sound
         self->start = fmax(self->start, sound->start + (double)first * sound->step);
         self->end = fmin(self->end, sound->start + (double)last * sound->step);
     }
-    return samples_counted(self, sound) < FEWEST_SAMPLES
-               ? FAIL(SONOPOD_BAD_INPUT, TOO_SHORT)
-               : SONOPOD_OK;
+    return samples_counted(self, sound) < FEWEST_SAMPLES ? FAIL(SONOPOD_BAD_INPUT, TOO_SHORT)
+                                                         : SONOPOD_OK;
 }
 
 void choose_bands(far_listeners *self, const sonopod_sound *sound)

@@ -19,7 +19,7 @@ static const double no_start_up = 0;
 void judge_levels(evidence *self)
 {
     sonopod_findings *found = &self->findings;
-    double loudest = 0, total = 0, above = 0;
+    double loudest = 0;
     found->bands = self->listeners.bands;
     for (int64_t b = 0; b < found->bands; b++)
         loudest = fmax(loudest, self->sound[b].mean);
@@ -34,10 +34,7 @@ void judge_levels(evidence *self)
             .volume_term = self->searched ? 0 : NAN,
             .monopole = self->surface->solid ? NAN : self->sound[b].monopole / power,
             .difference = NAN};
-        total += power;
-        above += power * fmin(fmax((high - found->resolved) / (high - low), 0), 1);
     }
-    self->unresolved = total > 0 ? above / total : 0;
 }
 
 /* The bands of `part`, or of `whole` plus `factor` times it. */

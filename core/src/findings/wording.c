@@ -146,6 +146,22 @@ sonopod_finding word_resolution(const sonopod_surface *surface, const sonopod_fi
     return line;
 }
 
+/* A false monopole may be far louder than all true sound, and does not count. */
+static double unresolved_share(const evidence *self)
+{
+    const sonopod_findings *found = &self->findings;
+    double total = 0, above = 0;
+    for (int64_t b = 0; b < found->bands; b++) {
+        const double low = found->band[b].low, high = found->band[b].high,
+                     power = self->monopole >> b & 1 && high < found->resolved
+                                 ? 0
+                                 : self->sound[b].mean;
+        total += power;
+        above += power * fmin(fmax((high - found->resolved) / (high - low), 0), 1);
+    }
+    return total > 0 ? above / total : 0;
+}
+
 static void say_crossed_zones(const evidence *self, sonopod_finding *line)
 {
     double shares[SONOPOD_MAX_ZONES] = {0};
@@ -287,7 +303,7 @@ void word_findings(evidence *self)
         word_summary(self);
     if (coarse)
         found->line[found->lines++] =
-            word_resolution(self->surface, found, self->coarsest, self->unresolved);
+            word_resolution(self->surface, found, self->coarsest, unresolved_share(self));
     if (self->eddies.count > 0)
         word_eddies(self);
     if (self->monopole)
