@@ -25,6 +25,9 @@ enum { MOST_TRIES = 6 };
 #define TOP_EFFICIENCY 7
 /* Trusting a lower efficiency would leave errors that cancel more than single precision bears. */
 #define LEAST_EFFICIENCY 0.02
+/* A near observer hears a turning source this many shaft orders to either side. If a window misses,
+ * the cause is sought further off with each try. */
+enum { SIDEBANDS = 4, FURTHER_SIDEBANDS = 2 };
 /* The stored exact signals are rounded with this share of the least error that is allowed. */
 #define ROUNDING_SHARE 1e-3
 
@@ -102,10 +105,12 @@ static void set_costs(acoustic_window *self, const band_tuning *tuning)
 
 /* The observer's bins first .. end - 1 receive the source's bins from .. to - 1. Doppler's shift
  * and the turning itself widen that range on a moving surface. */
-static void received_range(const acoustic_window *self, int from, int to, int *first, int *end)
+static void received_range(const acoustic_window *self, int try, int from, int to, int *first,
+                           int *end)
 {
-    *first = (int)fmax(0, floor(from / (1 + self->mach) - 2 * self->spin));
-    *end = (int)fmin(self->target.bins, ceil((to + 2 * self->spin) / (1 - self->mach)));
+    const double spread = (SIDEBANDS + FURTHER_SIDEBANDS * try) * self->spin;
+    *first = (int)fmax(0, floor(from / (1 + self->mach) - spread));
+    *end = (int)fmin(self->target.bins, ceil((to + spread) / (1 - self->mach)));
 }
 
 /* A source's bin is allowed what the most demanding frequency that receives it is. */
@@ -114,14 +119,14 @@ static void allow_for_motion(acoustic_window *self)
     const int64_t bins = self->target.bins, count = self->target.groups * bins;
     for (int64_t i = 0; i < count; i++) {
         int first = 0, end = 0;
-        received_range(self, (int)(i % bins), (int)(i % bins) + 1, &first, &end);
+        received_range(self, 0, (int)(i % bins), (int)(i % bins) + 1, &first, &end);
         self->allowed[i] = INFINITY;
         for (int b = first; b < end; b++)
             self->allowed[i] = fmin(self->allowed[i], self->at_observer[i - i % bins + b]);
     }
 }
 
-static sonopod_status measure_loads(acoustic_window *self)
+static sonopod_status measure_loads(acoustic_window *self, int try)
 {
     const budget *plan = &self->plan;
     double bin_loads[SHELLS * MAX_WINDOW], loads[MAX_BUDGET_BANDS] = {0};
@@ -135,7 +140,7 @@ static sonopod_status measure_loads(acoustic_window *self)
             loads[band] = fmax(loads[band], load);
         }
     for (int band = 0, first = 0, end = 0; band < plan->bands; band++) {
-        received_range(self, plan->edges[band], plan->edges[band + 1], &first, &end);
+        received_range(self, try, plan->edges[band], plan->edges[band + 1], &first, &end);
         self->load[band] = 0;
         for (int other = 0; other < plan->bands; other++)
             if (plan->edges[other] < end && plan->edges[other + 1] > first)
@@ -213,7 +218,7 @@ static sonopod_status choose_steps(acoustic_window *self, band_tuning *tuning)
     for (int try = 0, again = 1; again && try < MOST_TRIES; try++) {
         set_costs(self, tuning);
         TRY(spend_budget(target, &self->plan));
-        TRY(measure_loads(self));
+        TRY(measure_loads(self, try));
         again = learn(self, tuning, try == 0);
     }
     return SONOPOD_OK;

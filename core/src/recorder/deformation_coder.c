@@ -31,10 +31,14 @@ double source_strength(const stream *acoustic, const double *zero)
 
 /* A source that is off its place by d radiates as if it had an error of k d times itself. That
  * error may fall on any bin, since the source's own frequencies add to those of d. */
-static double allowed_step(const layout *shape, const stream *acoustic, double strength)
+static double allowed_step(const layout *shape, const deformed_sources *heard)
 {
     const double faces = (double)shape->surface.faces;
     double step = COARSEST_STEP * shape->radius;
+    if (!heard)
+        return step;
+    const stream *acoustic = heard->acoustic;
+    const double strength = heard->strength;
     for (int64_t i = 0; strength > 0 && i < shape->surface.zones * acoustic->allowance.bins; i++)
         step = fmin(step, ERROR_SHARE * sqrt(12 * acoustic->allowance.power[i] / faces) /
                               (strength * shape->range.highest));
@@ -44,8 +48,7 @@ static double allowed_step(const layout *shape, const stream *acoustic, double s
 sonopod_status code_deformation(stream *deformation, window span, const deformed_sources *heard,
                                 bytes *out)
 {
-    const double step = allowed_step(deformation->shape, heard ? heard->acoustic : NULL,
-                                     heard ? heard->strength : 0);
+    const double step = allowed_step(deformation->shape, heard);
     frame target;
     sonopod_status status = frame_open(deformation, NULL, span, &target);
     deformation->allowance.bins = target.bins;

@@ -95,7 +95,7 @@ static sonopod_status check_speed(sonopod_recorder *self, const placed_step *ste
 {
     const double time = step->knots->time, c0 = self->shape.medium.c0;
     pose poses[MOST_BODIES];
-    sonopod_medium media[MOST_BODIES];
+    sonopod_medium media[MOST_BODIES] = {{0}};
     track_poses(self, step, time, poses, media);
     double airspeed = 0, reach = 0, speed = 0; /* squared */
     for (int64_t i = 0; i < self->share.faces; i++) {

@@ -234,12 +234,12 @@ static grip grip_on(const sonopod_surface *surface, const double point[3])
 void surface_carry(const sonopod_surface *surface, double time, double point[3])
 {
     const grip own = grip_on(surface, point);
-    pose poses[MOST_BODIES];
-    body_poses(surface, time, poses);
     memset(point, 0, sizeof(double[3]));
     for (int b = 0; b < own.count; b++) {
         double x[3];
-        to_fixed_frame(poses + b, own.holds[b], x);
+        const sonopod_motion motion = body_motion(surface, b);
+        const pose at = pose_at(&motion, time);
+        to_fixed_frame(&at, own.holds[b], x);
         add_scaled3(point, own.shares[b], x, point);
     }
 }

@@ -236,7 +236,7 @@ static sonopod_status read_changes(const sonopod_deformation *deformation, int64
     const sonopod_surface *surface = &self->surface;
     for (int64_t n = first; n < first + count; n++) {
         TRY(self->read(self->context, n, self->centres, self->areas));
-        pose poses[MOST_BODIES];
+        pose poses[MOST_BODIES] = {0};
         for (int b = 0; b < self->bodies.count; b++)
             poses[b] = pose_of_knot(&surface->motion, self->paths[b] + n, &(twist){0});
         for (int64_t i = 0; i < faces; i++, values += DEFORMATION_VALUES) {
