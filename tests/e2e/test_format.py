@@ -7,12 +7,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import scipy.special
 import zstandard
 
 from support import records
 from support.command import fwh, sonopod
 from support.promise import waveform_error
-from support.reference import Reference
+from support.reference import Reference, source_terms
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format1"
 f4 = np.float32
@@ -167,7 +168,7 @@ def decode(found, wanted, size):
         if (kind, stream) == (4, wanted):
             grow(reflectors, payload.block(), size)
         elif (kind, stream) == (5, wanted):
-            bins = padded_bins(samples) if (stream, right) == (3, 0) else samples + samples % 2
+            bins = padded_bins(samples) if stream in (3, 5) and right == 0 else samples + samples % 2
             series = np.hstack([series, window(payload, reflectors, size, bins)[:, :samples]])
             if left:
                 unfold(series, first, left)
@@ -275,3 +276,47 @@ def test_turbulence_is_coded_in_bands(tmp_path, solid):
 
     got, want = (source.pressure(observer, time) for source in (ours, Reference(record)))
     assert np.linalg.norm(below_fmax(got - want)) < 0.01 * np.linalg.norm(below_fmax(want))
+
+
+def harmonic(degree, order, direction):
+    """The cosine's and the sine's, or the one of order 0."""
+    angles = np.arctan2(direction[1], direction[0]), np.arccos(direction[2])
+    value = (-1) ** order * scipy.special.sph_harm(order, degree, *angles)
+    return [value.real] if order == 0 else [2**0.5 * value.real, 2**0.5 * value.imag]
+
+
+def test_a_sphere_in_a_flow_is_coded_as_waves(tmp_path):
+    """One part of one block, in one window."""
+    mach, samples = np.array([0.1, 0.3, -0.2]), 200
+    source = records.Multipole(at=(0.01, 0, -0.005), mach=mach, axis=(0.6, 0, 0.8))
+    record = source.record(records.sphere(0.06, rings=8), samples=samples)
+    model, c0, beta2 = tmp_path / "model", record.attributes["c0"], 1 - mach @ mach
+    sonopod("compress", record.save(tmp_path / "r.h5"), "-o", model, "--fields=none", "--nearest=1")
+
+    found = [item for name in ("log", "tail") for item in read_records(model / "0" / name)]
+    layout = found[1][-1].data
+    at = layout.index(struct.pack("<2q", 0, 1), len(layout) - 300)
+    top, orders, *numbers = struct.unpack_from("<2q15d", layout, at + 16)
+    centre, axes, sphere, lead = numbers[:3], np.reshape(numbers[3:12], (3, 3)), numbers[14], layout[at - 1] + 20
+    offset = np.array([2.0, -1, 0.5]) - centre
+    along = mach * (offset @ mach) / (mach @ mach)
+    own = axes @ (along + beta2**0.5 * (offset - along))
+    distance = np.linalg.norm(own)
+    rows = [(n, y) for m in range(orders + 1) for n in range(m, top + 1) for y in harmonic(n, m, own / distance)]
+    degrees, shapes = np.array(rows).T[..., None]
+    waves = decode(found, 5, len(rows) + 1)
+    assert waves.shape[1] == samples + 2 * lead
+
+    def hankel(x):
+        n = degrees.astype(int)
+        return scipy.special.spherical_jn(n, x) - 1j * scipy.special.spherical_yn(n, x)
+
+    k = 2 * np.pi * source.frequency / (c0 * beta2)
+    time = record.step * np.arange(40, 120)
+    turn = np.exp(2j * np.pi * source.frequency * time)
+    amplitudes = 2 * np.mean(waves[:, lead + 40 : lead + 120] / turn, axis=1, keepdims=True)
+    paths = shapes * np.exp(1j * k * (mach @ offset - sphere)) * hankel(k * distance) / hankel(k * sphere)
+    want, _ = source.amplitudes(offset + centre)
+    assert np.sum(amplitudes[:-1] * paths) / sphere == pytest.approx(want, 5e-3)
+    mass = 2 * np.mean(source_terms(record)[0][40:120].sum(axis=1) / turn)
+    assert amplitudes[-1, 0] == pytest.approx(mass * np.pi**0.5 / (2 * beta2 * record.step), 0.01)

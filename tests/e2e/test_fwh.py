@@ -99,7 +99,8 @@ def test_zones_parts_and_threads_add_up(tmp_path):
 @pytest.mark.parametrize("velocity", ["0,0,0", "20,0,0"])
 def test_a_model_too_large_for_one_part(tmp_path, velocity):
     source = Multipole(frequency=3000, at=(0.02, 0, 0))
-    path = stored(source.record(records.sphere(0.6, rings=54), 3, 150), tmp_path, "model")
+    record, path = source.record(records.sphere(0.6, rings=54), 3, 150), tmp_path / "model"
+    sonopod("compress", stored(record, tmp_path), "-o", path, "--fields=none", "--nearest", 0.05)
     info = json.loads(sonopod("info", path, "--json").stdout)
     assert info["acoustic"]["equivalent_sources"] > 4096
     observers = np.array([[2.0, 1, 0], [0, -9, 5]])

@@ -25,6 +25,7 @@ typedef struct {
     sonopod_surface surface;
     double omega[TONES], p[TONES][FACES][2], U[TONES][FACES][3][2]; /* real, imaginary */
     char folder[32];
+    double nearest; /* 0 for the default, or so far out that the sound is kept as waves */
 } scene;
 
 static inline void add_tone(scene *self, int k, uint64_t *seed)
@@ -44,7 +45,7 @@ static inline void add_tone(scene *self, int k, uint64_t *seed)
     }
 }
 
-static inline int scene_create(void **state)
+static inline int create_of_radius(double radius, void **state)
 {
     static const char *const names[] = {"north", "south"};
     scene *self = *state = calloc(1, sizeof *self);
@@ -53,8 +54,8 @@ static inline int scene_create(void **state)
         sphere_direction(i, FACES, self->areas[i]);
         self->zone[i] = self->areas[i][2] < -0.7;
         for (int c = 0; c < 3; c++) {
-            self->centres[i][c] = RADIUS * self->areas[i][c];
-            self->areas[i][c] *= 4 * M_PI * RADIUS * RADIUS / FACES;
+            self->centres[i][c] = radius * self->areas[i][c];
+            self->areas[i][c] *= 4 * M_PI * radius * radius / FACES;
         }
     }
     self->surface = (sonopod_surface){FACES,      self->centres[0], self->areas[0],
@@ -63,6 +64,19 @@ static inline int scene_create(void **state)
         add_tone(self, k, &seed);
     snprintf(self->folder, sizeof self->folder, "/tmp/sonopod-test-XXXXXX");
     return !mkdtemp(self->folder);
+}
+
+static inline int scene_create(void **state)
+{
+    return create_of_radius(RADIUS, state);
+}
+
+/* Waves need finer faces. */
+static inline int wave_scene_create(void **state)
+{
+    const int status = create_of_radius(0.6 * RADIUS, state);
+    ((scene *)*state)->nearest = 3 * RADIUS;
+    return status;
 }
 
 static inline int remove_item(const char *path, const struct stat *facts, int kind,
@@ -85,6 +99,7 @@ static inline int scene_destroy(void **state)
 }
 
 #define scene_test(test) cmocka_unit_test_setup_teardown(test, scene_create, scene_destroy)
+#define wave_scene_test(test) {"waves: " #test, test, wave_scene_create, scene_destroy, NULL}
 
 typedef struct {
     char text[96];
@@ -132,6 +147,7 @@ static inline sonopod_status run_job(const scene *self, job asked)
     const path resume = in_scene(self, "checkpoint", asked.from);
     settings.step = asked.step > 0 ? asked.step : STEP;
     settings.fmax = asked.fmax;
+    settings.nearest = self->nearest;
     if (asked.field_tolerance > 0)
         settings.field_tolerance = asked.field_tolerance;
     settings.resume = asked.from < 0 ? NULL : resume.text;
@@ -159,6 +175,23 @@ static inline sonopod_status run_job(const scene *self, job asked)
     return status;
 }
 
+/* Replaces pressure [EARS][count] by the model's, from the observers' sample `first` on. */
+static inline void hear_model(sonopod_source *model, double ears[EARS][3], int64_t first,
+                              int64_t count, double *pressure)
+{
+    sonopod_observers observers = {0};
+    sonopod_sound *sound = NULL;
+    for (int e = 0; e < EARS; e++)
+        assert_ok(sonopod_observers_add(&observers, NULL, ears[e]));
+    assert_ok(sonopod_fwh(model, &observers, NULL, &sound));
+    for (int64_t i = 0; i < EARS * count; i++) {
+        const sonopod_signal *signal = sound->signals + i / count;
+        pressure[i] = signal->pressure[first - signal->first + i % count];
+    }
+    sonopod_sound_destroy(sound);
+    sonopod_observers_free(&observers);
+}
+
 /* The far field [EARS][*valid] of a model, or of the scene itself at the model's times. */
 static inline double *far_field(pool *memory, const scene *self, sonopod_source *model, int exact,
                                 int64_t *valid)
@@ -172,7 +205,7 @@ static inline double *far_field(pool *memory, const scene *self, sonopod_source 
     }
     float *series = NEW(memory, 4 * samples * FACES, float);
     double *decoded = NEW(memory, 4 * samples * FACES, double);
-    for (int64_t t = 0; !exact && t < model->tiles; t++)
+    for (int64_t t = 0; !exact && model->emitters && t < model->tiles; t++)
         assert_ok(model->read_emitters(model, t, 0, samples,
                                        decoded + 4 * model->emitter_offsets[t] * samples));
     for (int64_t i = 0; i < 4 * samples * FACES; i++)
@@ -200,6 +233,8 @@ static inline double *far_field(pool *memory, const scene *self, sonopod_source 
     assert_true(*valid > 100);
     for (int64_t i = 0; i < EARS * *valid; i++)
         pressure[i] = pressure[i / *valid * stride + span + i % *valid];
+    if (!exact && model->waves)
+        hear_model(model, ears, radiator_lag(kernel, 0) + span, *valid, pressure);
     radiator_destroy(kernel);
     return pressure;
 }
@@ -227,6 +262,7 @@ static inline int64_t assert_whole(const scene *self, const char *folder, int64_
     assert_ok(sonopod_model_open(folder, &model));
     assert_ok(sonopod_model_source(model, -INFINITY, INFINITY, &source));
     assert_near(source->start, 0, 0);
+    assert_true(!source->waves == !self->nearest);
     assert_int_equal(source->samples, (int64_t)((double)last * STEP / source->step + 1e-6) + 1);
     pool memory = {0};
     int64_t valid = 0;

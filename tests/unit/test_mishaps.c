@@ -152,7 +152,7 @@ static void whatever_happens_the_saved_times_sound_right(void **state)
 {
     const scene *field = *state;
     const char *asked = getenv("SONOPOD_LIVES");
-    const long lives = asked ? strtol(asked, NULL, 10) : 10;
+    const long lives = asked ? strtol(asked, NULL, 10) : field->nearest > 0 ? 4 : 10;
     int judged = 0;
     for (long life = 0; life < lives; life++) {
         const path model = in_scene(field, "model", life);
@@ -160,6 +160,7 @@ static void whatever_happens_the_saved_times_sound_right(void **state)
         uniform(&story.seed);
         life_job work = {field, model.text, sonopod_default_settings(), .after = &story};
         work.settings.fields = SONOPOD_BIT(SONOPOD_P);
+        work.settings.nearest = field->nearest;
         work.settings.step_varies = life % 2 == 1;
         work.settings.fmax = life % 3 == 2 ? 3000 : 0;
         work.settings.fmax_limit = life % 4 < 2 ? 3300 : 50000;
@@ -180,6 +181,6 @@ static void whatever_happens_the_saved_times_sound_right(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {scene_test(whatever_happens_the_saved_times_sound_right)};
+    const struct CMUnitTest tests[] = {scene_test(whatever_happens_the_saved_times_sound_right), wave_scene_test(whatever_happens_the_saved_times_sound_right)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

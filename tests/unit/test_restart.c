@@ -188,6 +188,9 @@ int main(void)
         scene_test(ten_restarts_make_one_record_of_the_same_size),
         scene_test(many_restarts_within_a_window_keep_the_promise),
         scene_test(an_earlier_time_can_be_continued_with_half_the_step),
+        wave_scene_test(ten_restarts_make_one_record_of_the_same_size),
+        wave_scene_test(many_restarts_within_a_window_keep_the_promise),
+        wave_scene_test(an_earlier_time_can_be_continued_with_half_the_step),
         scene_test(a_changed_surface_begins_a_new_record),
         scene_test(kills_lose_nothing),
         scene_test(a_full_disk_stops_the_run_and_keeps_the_record)};

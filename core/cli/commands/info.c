@@ -133,7 +133,8 @@ static void print_text(const sonopod_model_info *info, const sonopod_findings *f
         printf("far field  none: %s\n", info->no_acoustics);
     } else {
         print_stream("far field", &info->acoustic);
-        printf(", %lld equivalent sources\n           ", (long long)info->emitters);
+        printf(", %lld %s\n           ", (long long)(info->emitters + info->waves),
+               info->waves ? "spherical waves" : "equivalent sources");
         if (info->band_error > 0)
             printf("error %.2g dB in the worst band", info->band_error);
         else
@@ -182,6 +183,8 @@ static void add_far_field(cJSON *root, const sonopod_model_info *info)
     } else {
         cJSON *item = add_stream(root, "acoustic", &info->acoustic);
         cJSON_AddNumberToObject(item, "equivalent_sources", (double)info->emitters);
+        cJSON_AddNumberToObject(item, "waves", (double)info->waves);
+        cJSON_AddNumberToObject(item, "wave_parts", (double)info->wave_parts);
         if (info->band_error > 0)
             cJSON_AddNumberToObject(item, "band_error", info->band_error);
         else

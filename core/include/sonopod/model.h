@@ -54,6 +54,7 @@ typedef struct {
     sonopod_stream_info field[SONOPOD_FIELDS], acoustic;
     const sonopod_label *labels; /* [SONOPOD_FIELDS] */
     double nearest; /* metres from the surface, from where `tolerance` holds; 0 in format 1 */
+    int64_t waves, wave_parts; /* in place of emitters, if the sound is kept as spherical waves */
 } sonopod_model_info;
 
 /* `folder` may also be one start's subfolder: the model is then as that start left it. */

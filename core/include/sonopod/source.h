@@ -73,6 +73,10 @@ struct sonopod_source {
     double nearest;
     const sonopod_label *labels; /* [SONOPOD_FIELDS], or NULL */
     double clearance; /* likewise in metres from the faces: a model's setting `nearest` */
+
+    /* NULL, or the sound of a model that holds spherical waves and has no emitters. Only the library
+     * reads it. */
+    const struct sonopod_waves *waves;
 };
 
 /* The highest frequency that a time step resolves: 0.4 / step. The rule is its own inverse, so a

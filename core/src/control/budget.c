@@ -103,8 +103,10 @@ static double drift_since_fit(const budget *self)
 sonopod_status spend_budget(frame *window_frame, budget *self)
 {
     /* A uniform quantiser's error has a variance of step^2 / 12. */
-    const double values = (double)window_frame->owner->shape->surface.faces *
-                          stream_components(window_frame->owner->id);
+    const layout *shape = window_frame->owner->shape;
+    const int id = window_frame->owner->id;
+    const double values =
+        (double)(id == WAVES ? plan_rows(&shape->waves) : shape->surface.faces * stream_components(id));
     for (int band = 0; band < self->bands; band++)
         if (self->gain[band] == 0)
             self->gain[band] = fmin(sqrt(12 / (CODED_SHARE * values)), COARSEST_GAIN);

@@ -37,15 +37,6 @@ static sonopod_status tile_error(const frame *target, int64_t tile, column_choic
     return frame_to_sources(target, tile, chosen, rows);
 }
 
-static void place_pivots(const layout *shape, int64_t tile, double *xyz)
-{
-    const whitening *emitters = &shape->emitters[tile];
-    for (int64_t i = 0; i < emitters->rank; i++)
-        memcpy(xyz + 3 * i,
-               shape->surface.centres + 3 * tile_faces(&shape->tiles, tile)[emitters->pivots[i]],
-               sizeof(double[3]));
-}
-
 /* As tile_error, but with what single precision adds. Finer steps would not lessen that. */
 static sonopod_status whole_error(const frame *target, int64_t tile, int thread)
 {
@@ -69,14 +60,10 @@ sonopod_status error_series(const frame *target, int64_t tile, int fade, int thr
     TRY(target->exact && fade == 0
             ? whole_error(target, tile, thread)
             : tile_error(target, tile, (column_choice){target->bins}, NULL, thread));
-    const cosine_transform *transform = cosine_for(target->bins);
-    const fold *left = fold_for(span->left), *right = fold_for(span->right);
+    const lapped_window transform = lapped_for(span);
     for (int64_t i = 0; i < target->owner->bases[tile].size; i++) {
         double samples[2 * MAX_WINDOW], *first = samples + span->left;
-        memset(samples, 0, (size_t)stride * sizeof(double));
-        to_samples(transform, rows + i * target->bins, first);
-        unfold_series(left, first);
-        unfold_series(right, first + span->samples);
+        to_overlapping_samples(&transform, rows + i * target->bins, samples);
         for (int j = 0; span->right == 0 && j < fade; j++)
             first[span->samples - 1 - j] *= fading[j];
         for (int j = 0; span->left == 0 && j < fade; j++)

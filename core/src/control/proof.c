@@ -7,6 +7,7 @@
 #include "fwh/deforming.h"
 #include "model/model.h"
 #include "spectra/bands.h"
+#include "waves/stored.h"
 
 enum { BLOCK = 2048, SHORTEST_BLOCK = 128, MOST_DISPLACEMENTS = 1 << 26 };
 
@@ -15,6 +16,7 @@ typedef struct {
     run *owner;
     sonopod_source *source;
     radiator *listeners; /* the proof's observers, then the witnesses */
+    const double *xyz;   /* theirs */
     sample_range compared;
     band_set bands;
     int64_t witness_count;
@@ -25,7 +27,7 @@ typedef struct {
     double *got, *want; /* [zones][PROOF_OBSERVERS][length]: pressure times distance */
 
     int64_t first, count; /* the block under way */
-    int64_t tile;         /* its zone's first */
+    int64_t zone, tile;   /* and that zone's first tile */
     double *last;         /* [emitters][4], the latest terms */
     radiator_sum *sum;
     displacement_store displacement;
@@ -85,10 +87,27 @@ static sonopod_status radiate_tile(void *context, int64_t index, int thread)
     return status;
 }
 
-/* Adds what some tiles of one zone sent in the block. */
-static sonopod_status add_zone(proof *self, int64_t zone, int64_t tiles)
+/* What the zone under way sent to one listener, from its sample `first` on. */
+static void add_heard(void *context, int64_t o, int part, int64_t first, int64_t count,
+                      const double *pressure)
 {
+    (void)part;
+    const proof *self = context;
     const layout *shape = &self->owner->shape;
+    const int64_t w = o - PROOF_OBSERVERS;
+    if (w >= 0 && w / SHELLS - 1 == self->zone)
+        return;
+    const double distance = layout_spreading(shape, self->xyz + 3 * o);
+    const int64_t shift = first - (w < 0 ? shape->proof_delays[o] : self->witnesses[w].delay);
+    double *signal = w < 0 ? self->got + (self->zone * PROOF_OBSERVERS + o) * self->length
+                           : self->heard + w * self->length;
+    for (int64_t j = self->fixed ? 0 : max64(0, -shift); j < min64(count, self->length - shift); j++)
+        signal[max64(shift + j, 0)] += distance * pressure[j];
+}
+
+/* Adds what some tiles of that zone sent in the block. */
+static sonopod_status add_zone(proof *self, int64_t tiles)
+{
     const int64_t stride = self->count + radiator_span(self->listeners);
     TRY(radiator_sum_create(self->listeners, self->count, 0, stride, 1, &self->sum));
     pool scratch = {0};
@@ -99,20 +118,9 @@ static sonopod_status add_zone(proof *self, int64_t zone, int64_t tiles)
         status = parallel_for(tiles, radiate_tile, self);
     if (!status)
         status = radiator_sum_take(self->sum, pressure, NULL, stride);
-    for (int64_t o = 0; !status && o < listeners; o++) {
-        const int64_t w = o - PROOF_OBSERVERS;
-        if (w >= 0 && w / SHELLS - 1 == zone)
-            continue;
-        const double distance =
-            layout_spreading(shape, w < 0 ? shape->proof_xyz[o] : self->witnesses[w].xyz);
-        const int64_t shift = self->first + radiator_lag(self->listeners, o) -
-                              (w < 0 ? shape->proof_delays[o] : self->witnesses[w].delay);
-        double *signal = w < 0 ? self->got + (zone * PROOF_OBSERVERS + o) * self->length
-                               : self->heard + w * self->length;
-        for (int64_t j = self->fixed ? 0 : max64(0, -shift);
-             j < min64(stride, self->length - shift); j++)
-            signal[max64(shift + j, 0)] += distance * pressure[o * stride + j];
-    }
+    for (int64_t o = 0; !status && o < listeners; o++)
+        add_heard(self, o, 0, self->first + radiator_lag(self->listeners, o), stride,
+                  pressure + o * stride);
     radiator_sum_destroy(self->sum);
     pool_free(&scratch);
     return status;
@@ -130,21 +138,37 @@ static sonopod_status add_block(proof *self, int64_t first, int64_t count)
     if (source->surface->deformation)
         TRY(displacement_load(&self->displacement, source, first, count, 0, &self->all));
     for (int64_t end = 0; end < source->tiles;) {
-        self->tile = end;
-        while (end < source->tiles && tile_zone(source, end) == tile_zone(source, self->tile))
+        self->tile = end, self->zone = tile_zone(source, end);
+        while (end < source->tiles && tile_zone(source, end) == self->zone)
             end++;
-        TRY(add_zone(self, tile_zone(source, self->tile), end - self->tile));
+        TRY(add_zone(self, end - self->tile));
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status add_waves(proof *self)
+{
+    const layout *shape = &self->owner->shape;
+    green_function green;
+    double weights[SONOPOD_MAX_ZONES] = {0};
+    TRY(layout_body(&self->memory, shape, &green));
+    const wave_audience listeners = {&green,    PROOF_OBSERVERS + self->witness_count,
+                                     self->xyz, weights,
+                                     1,         add_heard,
+                                     .context = self};
+    for (self->zone = 0; self->zone < shape->surface.zones; weights[self->zone++] = 0) {
+        weights[self->zone] = 1;
+        TRY(radiate_stored_waves(self->source, &listeners));
     }
     return SONOPOD_OK;
 }
 
 /* As for the stored signals, a fixed surface's sources hold their values past the record's end. */
-static sonopod_status radiate(proof *self)
+static sonopod_status add_emitters(proof *self)
 {
     const sonopod_source *source = self->source;
     self->last = NEW(&self->memory, 4 * source->emitters, double);
     TRY(pool_status(&self->memory));
-    self->fixed = !sonopod_surface_moves(source->surface);
     self->all =
         (emitter_block){source->emitters, source->emitter_xyz, &(float){0}, .start = self->last};
     int64_t block = BLOCK;
@@ -156,6 +180,14 @@ static sonopod_status radiate(proof *self)
         TRY(add_block(self, first, min64(block, source->samples - first)));
         report_progress("checking", (double)(first + self->count) / (double)source->samples);
     }
+    return SONOPOD_OK;
+}
+
+static sonopod_status radiate(proof *self)
+{
+    const sonopod_source *source = self->source;
+    self->fixed = !sonopod_surface_moves(source->surface);
+    TRY(source->waves ? add_waves(self) : add_emitters(self));
     for (int64_t s = 0; self->fixed && s < source->surface->zones * PROOF_OBSERVERS; s++)
         running_sum(self->got + s * self->length, self->length);
     for (int64_t w = 0; self->fixed && w < self->witness_count; w++)
@@ -182,6 +214,7 @@ static sonopod_status place_listeners(proof *self)
     memcpy(xyz, shape->proof_xyz, sizeof shape->proof_xyz);
     for (int64_t w = 0; w < self->witness_count; w++)
         memcpy(xyz[PROOF_OBSERVERS + w], self->witnesses[w].xyz, sizeof *xyz);
+    self->xyz = xyz[0];
     layout held = *shape;
     TRY(hold_near_sentinels(&self->memory, &held));
     return layout_radiator(&held, PROOF_OBSERVERS + self->witness_count, xyz[0], &self->listeners);

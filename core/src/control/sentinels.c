@@ -217,7 +217,7 @@ sonopod_status sentinels_radiate(const sentinels *self, const stream *acoustic, 
                                  pressure_history *into)
 {
     const int64_t end = acoustic->first + acoustic->waiting.filled -
-                        (at_end ? 0 : lookahead(acoustic->shape, ACOUSTIC) / 2),
+                        (at_end || is_whitened(acoustic->shape) ? 0 : DISPLACEMENT_MARGIN),
                   samples = end - into->radiated;
     if (samples <= 0)
         return SONOPOD_OK;

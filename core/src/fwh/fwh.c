@@ -10,6 +10,7 @@
 #include "kernels/fwh_sums.h"
 #include "sonopod/motion.h"
 #include "spectra/start_up.h"
+#include "waves/stored.h"
 
 #define TOP_MARGIN 1.1 /* the signals still hold a little above fmax */
 
@@ -120,7 +121,7 @@ static sonopod_status check_source(const sonopod_source *source)
         return FAIL(SONOPOD_BAD_INPUT, "FW-H needs a uniform time step; resample the source first");
     const unsigned needed =
         SONOPOD_BIT(SONOPOD_P) | (source->surface->solid ? 0 : SONOPOD_BIT(SONOPOD_U));
-    if (!source->emitters && (source->fields & needed) != needed)
+    if (!holds_sound(source) && (source->fields & needed) != needed)
         return FAIL(SONOPOD_BAD_INPUT,
                     "this needs the surface field%s, and the input does not hold that",
                     source->surface->solid ? " p" : "s p and U");
@@ -192,6 +193,13 @@ static sonopod_status compute(hearing *self, sonopod_sound **sound)
     TRY(open_scene(&self->memory, source->surface, &source->medium, settings, &self->body));
     TRY(check_listening(&self->body, &source->medium, source->start, last_time(source),
                         self->observers, settings, &gap));
+    if (source->waves && observers_pass(source->surface, settings)) {
+        /* Waves are heard at rest, so observers that pass are on a path with no offset. */
+        static const double times[2] = {0, 1}, offsets[2][3];
+        static const sonopod_time_table straight = {2, 3, times, offsets[0]};
+        self->settings.observer_path = &straight;
+        return compute_on_path(self, sound);
+    }
     TRY(find_images(self, gap));
     TRY(self->copies.count > 1 ? sum_in_power(self->copies.count, hear_copy, self, sound)
                                : hear_copy(self, 0, sound));

@@ -5,6 +5,7 @@
 #include "kernels/fwh_sums.h"
 #include "spectra/spectra.h"
 #include "surface/surface.h"
+#include "waves/stored.h"
 
 enum { STRETCH = 256 };
 
@@ -67,7 +68,7 @@ sonopod_status finish_flux(const sonopod_source *source, const scene *body,
     for (int64_t i = 1; i < source->samples; i++)
         flux[i] += flux[i - 1];
     const double mean = mean_of(flux + first, source->samples - first);
-    for (int32_t z = 0; source->emitters && !sonopod_surface_moves(surface) && z < surface->zones;
+    for (int32_t z = 0; holds_sound(source) && !sonopod_surface_moves(surface) && z < surface->zones;
          z++)
         constant += zone_weight(settings, z) * source->medium.c0 *
                     (source->mass_flux_offset ? source->mass_flux_offset[z] : NAN);

@@ -5,6 +5,7 @@
 #include "fwh/placement.h"
 #include "fwh/terms.h"
 #include "spectra/filters.h"
+#include "waves/stored.h"
 
 typedef struct {
     const sonopod_source *source;
@@ -187,16 +188,16 @@ sonopod_status sonopod_source_map_with_error(sonopod_source *source, sonopod_sou
     free_field.additions.span = free_field.additions.coherence_length = 0;
     sonopod_observer copy = *observer;
     const sonopod_observers one = {1, &copy};
-    const int64_t emitters = source->emitters;
+    const sonopod_source whole = *source;
     sonopod_sound *wanted = NULL;
     *error = 0;
-    if (reference != source || emitters)
+    if (reference != source || holds_sound(source))
         TRY(sonopod_fwh(reference, &one, &free_field, &wanted));
     /* Emitters may stand for whole tiles, so the map is made from the fields. */
-    source->emitters = 0;
+    source->emitters = 0, source->waves = NULL;
     const sonopod_status status =
         map_fields(source, &one, &free_field, wanted, band, shares, error);
-    source->emitters = emitters;
+    source->emitters = whole.emitters, source->waves = whole.waves;
     sonopod_sound_destroy(wanted);
     return status;
 }

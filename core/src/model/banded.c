@@ -14,7 +14,7 @@
  * reaches past its band, as a bin does; the last stops where the promise has faded out. */
 enum { GRID = 112, BANDS = WHITENED_BANDS, SMOOTH = BANDS, TRIANGLES };
 static const int EDGES[BANDS + 1] = {0, 7, 14, 23, 33, 44, 56, 68, 81, GRID};
-static const double WAVES[BANDS] = {8.5, 15.5, 24.5, 34.5, 45.5, 57.5, 69.5, 82.5, 97};
+static const double KERNELS[BANDS] = {8.5, 15.5, 24.5, 34.5, 45.5, 57.5, 69.5, 82.5, 97};
 
 /* A window's side lobes carry a band's error to higher frequencies, where finer detail radiates.
  * These weights of the next and the last band's kernels make the coder hear that. */
@@ -140,13 +140,13 @@ static sonopod_status find_triangles(pool *scratch, const layout *shape, int64_t
     TRY(find_smooth_shapes(&job));
     store_triangle(self, SMOOTH, job.smooth);
     const double part = self->near_nyquist / GRID;
-    find_sincs(&job, WAVES[BANDS - 1] * part / nearest, job.last);
+    find_sincs(&job, KERNELS[BANDS - 1] * part / nearest, job.last);
     memcpy(job.own, job.last, (size_t)size * sizeof(double));
     memcpy(job.next, job.last, (size_t)size * sizeof(double));
     for (int band = BANDS - 1; band >= 0; band--) {
         if (band < BANDS - 1)
-            find_sincs(&job, WAVES[band] * part / nearest, job.own);
-        TRY(factor_band(&job, near, NEAR_WEIGHT / (1 + pow(WAVES[band] * part, 2))));
+            find_sincs(&job, KERNELS[band] * part / nearest, job.own);
+        TRY(factor_band(&job, near, NEAR_WEIGHT / (1 + pow(KERNELS[band] * part, 2))));
         store_triangle(self, band, job.kernel);
         double *done = job.own;
         job.own = job.next, job.next = done;

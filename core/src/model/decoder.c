@@ -104,7 +104,7 @@ sonopod_status decode_window(tile_decoder *self, entry *from, pool *memory, floa
 
 static int64_t sample_size(const tile_decoder *self)
 {
-    return self->stream == ACOUSTIC ? sizeof(double) : sizeof(float);
+    return self->stream == ACOUSTIC || self->stream == WAVES ? sizeof(double) : sizeof(float);
 }
 
 /* In `series`, which holds the window `span`. */

@@ -28,7 +28,7 @@ typedef struct {
 } tile_decoder;
 
 /* series [size][count], less the reference: floats of a field times its weights, or doubles of the
- * emitters. */
+ * emitters or waves. */
 sonopod_status decoder_read(tile_decoder *self, int64_t first, int64_t count, void *series);
 
 /* One window's bins [size][bins], in `memory`. */

@@ -7,12 +7,22 @@
 #include "signal/lapped.h"
 #include "surface/path.h"
 #include "surface/symmetry.h"
+#include "waves/parts.h"
 
 enum { MAX_TEXT = 4096, UNSTEADY = 4, SIZED = 8 /* these two are added to the kind of surface */ };
 
 int is_whitened(const layout *self)
 {
     return has_stream(self, ACOUSTIC) && !sonopod_surface_moves(&self->surface);
+}
+
+void place_pivots(const layout *self, int64_t tile, double *xyz)
+{
+    const whitening *emitters = &self->emitters[tile];
+    for (int64_t i = 0; i < emitters->rank; i++)
+        memcpy(xyz + 3 * i,
+               self->surface.centres + 3 * tile_faces(&self->tiles, tile)[emitters->pivots[i]],
+               sizeof(double[3]));
 }
 
 int has_reference(const layout *self, int stream)
@@ -87,8 +97,15 @@ int64_t sound_reach(const layout *shape)
     return (int64_t)fmin(ceil(shape->radius / (slowest * shape->step)), 1e12) + 1;
 }
 
+int64_t stream_tiles(const layout *self, int stream)
+{
+    return stream == WAVES ? plan_first_block(&self->waves, self->waves.parts) : self->tiles.count;
+}
+
 int coded_size(const layout *self, int stream, int64_t tile)
 {
+    if (stream == WAVES)
+        return (int)plan_block(&self->waves, tile).rows;
     const int whitened = stream == ACOUSTIC && is_whitened(self);
     return stream_components(stream) *
            (whitened ? self->emitters[tile].rank : tile_size(&self->tiles, tile));
@@ -96,11 +113,13 @@ int coded_size(const layout *self, int stream, int64_t tile)
 
 int step_groups(const layout *self, int stream)
 {
-    return stream == ACOUSTIC ? (int)self->surface.zones : 1;
+    return stream == ACOUSTIC || stream == WAVES ? (int)self->surface.zones : 1;
 }
 
 int step_group(const layout *self, int stream, int64_t tile)
 {
+    if (stream == WAVES)
+        return (int)self->waves.part[plan_block(&self->waves, tile).part].zone;
     return stream == ACOUSTIC ? self->surface.zone[*tile_faces(&self->tiles, tile)] : 0;
 }
 
@@ -200,10 +219,40 @@ static int64_t faces_per_tile(const layout *self)
 {
     const double phase =
         self->range.highest * sqrt(total_area(&self->surface) / (double)self->surface.faces);
-    if (is_whitened(self) && self->streams == SONOPOD_BIT(ACOUSTIC))
+    if (is_whitened(self) && self->streams == SONOPOD_BIT(ACOUSTIC) && !has_waves(self))
         return (int64_t)fmax(SMALL_TILE_FACES / 2.0,
                              fmin(TILE_AREA * pow(2 * M_PI / phase, 2), MAX_TILE_FACES));
     return is_whitened(self) && phase < 1 ? SMALL_TILE_FACES : SMALL_TILE_FACES / 2;
+}
+
+/* A 2-D mesh's lines and a wedge's many images keep equivalent sources. */
+static int may_have_waves(const layout *self)
+{
+    const sonopod_symmetry *symmetry = &self->surface.symmetry;
+    return is_whitened(self) && norm3(symmetry->extrusion) == 0 && symmetry->wedge == 0;
+}
+
+/* No tile lies in two of the waves' parts. */
+static sonopod_status cut_parts(pool *scratch, int32_t *tile_of, layout *self)
+{
+    const green_function green = layout_green(self);
+    wave_plan *plan = &self->waves;
+    sonopod_surface parts = self->surface;
+    int32_t *part_of = NEW(scratch, parts.faces, int32_t);
+    TRY(pool_status(scratch));
+    if (may_have_waves(self))
+        TRY(choose_parts(
+            &(wave_setting){&self->surface, &green, self->step, self->nearest, self->tolerance},
+            part_of, plan));
+    if (has_waves(self))
+        parts.zone = part_of, parts.zones = plan->parts;
+    TRY(tiles_bisect(&parts, faces_per_tile(self), tile_of));
+    int64_t ends[MOST_PARTS + 1] = {0};
+    for (int64_t i = 0; has_waves(self) && i < parts.faces; i++)
+        ends[part_of[i] + 1] = max64(ends[part_of[i] + 1], tile_of[i] + 1);
+    for (int64_t p = 0; p < plan->parts; p++)
+        plan->part[p].tiles = ends[p + 1] - ends[p];
+    return SONOPOD_OK;
 }
 
 static sonopod_status cut_surface(pool *memory, pool *scratch, layout *self)
@@ -217,7 +266,7 @@ static sonopod_status cut_surface(pool *memory, pool *scratch, layout *self)
         find_refinement(self->surface.centres, stored, self, fine);
     TRY(set_geometry(stored, self));
     refine_centres(stored, fine, self);
-    TRY(tiles_bisect(&self->surface, faces_per_tile(self), tile_of));
+    TRY(cut_parts(scratch, tile_of, self));
     return set_tiles(memory, tile_of, self);
 }
 
@@ -417,6 +466,7 @@ void put_layout(bytes *out, const layout *self)
     put_labels(out, self->labels);
     put_symmetry(out, &self->surface.symmetry);
     put_surface(out, self);
+    put_plan(out, &self->waves);
 }
 
 static int pivot_bytes(const whitening *tile)
@@ -451,7 +501,7 @@ sonopod_status get_layout(cursor *in, int version, pool *memory, layout *self)
     self->fmax = get_double(in);
     self->tolerance = get_double(in);
     self->field_tolerance = get_double(in);
-    self->streams = (unsigned)get_count(in, SONOPOD_BIT(STREAMS) - 1);
+    self->streams = (unsigned)get_count(in, SONOPOD_BIT(WAVES) - 1);
     const char *reason = get_text(in, memory);
     self->no_acoustics = has_stream(self, ACOUSTIC) ? NULL : reason;
     get(in, &self->medium, sizeof self->medium);
@@ -472,6 +522,9 @@ sonopod_status get_layout(cursor *in, int version, pool *memory, layout *self)
     TRY(layout_status(in, memory));
     TRY(sonopod_medium_validate(&self->medium));
     TRY(get_surface(in, memory, self));
+    if (version > 1)
+        get_plan(in, self->surface.zones, self->tiles.count, &self->waves);
+    in->failed |= has_waves(self) && !may_have_waves(self);
     for (int64_t t = 0; is_whitened(self) && t < self->tiles.count; t++)
         get_pivots(in, memory, &self->emitters[t]);
     return layout_status(in, memory);

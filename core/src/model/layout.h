@@ -7,9 +7,11 @@
 #include "sonopod/source.h"
 #include "surface/bodies.h"
 #include "surface/deformation.h"
+#include "waves/plan.h"
 
-/* The streams are the fields, by their own numbers, and then these. */
-enum { ACOUSTIC = SONOPOD_FIELDS, DEFORMATION, STREAMS, PROOF_OBSERVERS = 4 };
+/* The streams are the fields, by their own numbers, and then these. The acoustic one may be stored
+ * as WAVES, whose tiles are the plan's blocks. No layout lists those among its streams. */
+enum { ACOUSTIC = SONOPOD_FIELDS, DEFORMATION, WAVES, STREAMS, PROOF_OBSERVERS = 4 };
 
 typedef struct {
     double step, fmax, tolerance, field_tolerance;
@@ -30,6 +32,7 @@ typedef struct {
 
     wavenumbers range;
     whitening *emitters; /* [tiles]; the factors are left to whoever needs them */
+    wave_plan waves;
     double proof_xyz[PROOF_OBSERVERS][3];
     int64_t proof_delays[PROOF_OBSERVERS]; /* proof sample i is the observer's i + delay */
 } layout;
@@ -38,6 +41,19 @@ static inline int has_stream(const layout *self, int stream)
 {
     return (self->streams & SONOPOD_BIT(stream)) != 0;
 }
+
+static inline int has_waves(const layout *self)
+{
+    return self->waves.parts > 0;
+}
+
+/* The one whose windows hold this stream in the model. */
+static inline int stored_stream(const layout *self, int stream)
+{
+    return stream == ACOUSTIC && has_waves(self) ? WAVES : stream;
+}
+
+int64_t stream_tiles(const layout *self, int stream);
 
 /* Values per face in one sample of a stream. */
 static inline int stream_components(int stream)
@@ -59,6 +75,9 @@ double ambient(const layout *self, int stream, int component);
 
 /* On a moving surface every face is an emitter of its own. */
 int is_whitened(const layout *self);
+
+/* xyz [rank][3] of a whitened tile's equivalent sources. */
+void place_pivots(const layout *self, int64_t tile, double *xyz);
 
 /* Constant sources on a fixed surface make no sound, so their reference is not stored. */
 int has_reference(const layout *self, int stream);

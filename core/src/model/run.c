@@ -16,7 +16,7 @@ window entry_window(const entry *self)
 {
     const record_header *head = &self->source.head;
     return (window){head->first, head->samples, head->left, head->right,
-                    head->stream == ACOUSTIC && head->right == 0};
+                    (head->stream == ACOUSTIC || head->stream == WAVES) && head->right == 0};
 }
 
 static int64_t finished_by(const entry_list *windows)
@@ -25,6 +25,13 @@ static int64_t finished_by(const entry_list *windows)
         return 0;
     const window last = entry_window(&windows->items[windows->count - 1]);
     return last.first + last.samples - last.right;
+}
+
+int64_t finished_samples(const run *self, int stream)
+{
+    const int stored = stored_stream(&self->shape, stream);
+    return finished_by(&self->windows[stored]) -
+           (stored == WAVES ? 2 * wave_lead(&self->shape.waves) : 0);
 }
 
 /* The list that a record belongs in; NULL if there is none, or if its header cannot be right. */
@@ -164,7 +171,7 @@ static sonopod_status read_entries(run *self, const piece *pieces, int64_t count
     self->samples = MAX_SAMPLES;
     for (int s = 0; s < STREAMS; s++)
         if (has_stream(&self->shape, s))
-            self->samples = min64(self->samples, finished_by(&self->windows[s]));
+            self->samples = min64(self->samples, max64(0, finished_samples(self, s)));
     return read_path(self);
 }
 
@@ -264,7 +271,7 @@ double run_resolved(const run *self, double from, double to)
 static int index_entry(run *owner, entry *self)
 {
     const record_header *head = &self->source.head;
-    const int64_t tiles = owner->shape.tiles.count;
+    const int64_t tiles = stream_tiles(&owner->shape, head->stream);
     cursor in = record_payload(&self->source);
     if (head->kind == RECORD_WINDOW && !in.failed) {
         const window span = entry_window(self);

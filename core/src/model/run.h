@@ -65,6 +65,9 @@ static inline double run_time(const run *self, int64_t sample)
 /* The highest frequency that the solver's steps resolved between two times; at most fmax. */
 double run_resolved(const run *self, double from, double to);
 
+/* The samples that a stream's windows hold whole. */
+int64_t finished_samples(const run *self, int stream);
+
 window entry_window(const entry *self);
 
 /* Verifies and indexes a record once. Threads may share it. */

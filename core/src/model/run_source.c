@@ -5,6 +5,7 @@
 #include "model/decoder.h"
 #include "model/model.h"
 #include "model/stored_path.h"
+#include "waves/stored.h"
 
 enum { READ_BLOCK = 64 }; /* samples that `read` turns from series into rows at a time */
 
@@ -17,6 +18,7 @@ typedef struct {
     tile_decoder *decoders[STREAMS]; /* [tiles] */
     whitening *emitters;             /* [tiles], factored on first use */
     pool *factors;                   /* [tiles] */
+    struct sonopod_waves waves;
 } model_source;
 
 typedef struct {
@@ -126,14 +128,35 @@ static sonopod_status read_emitters(sonopod_source *source, int64_t tile, int64_
     return SONOPOD_OK;
 }
 
+static sonopod_status read_waves(sonopod_source *source, int64_t block, int64_t first, int64_t count,
+                                 double *series)
+{
+    model_source *self = (model_source *)source;
+    return decoder_read(&self->decoders[WAVES][block], first - self->waves.first, count, series);
+}
+
+static void release_waves(sonopod_source *source, int64_t block)
+{
+    decoder_release(&((model_source *)source)->decoders[WAVES][block]);
+}
+
+static void offer_waves(model_source *self)
+{
+    const wave_plan *plan = &self->owner->shape.waves;
+    self->waves = (struct sonopod_waves){plan, -self->first - wave_lead(plan),
+                                         self->owner->samples + wave_lead(plan) - self->first,
+                                         read_waves, release_waves};
+    self->source.waves = &self->waves;
+}
+
 static void close_source(sonopod_source *source)
 {
     model_source *self = (model_source *)source;
-    for (int64_t t = 0; t < source->tiles; t++) {
-        for (int s = 0; s < STREAMS; s++)
+    for (int s = 0; s < STREAMS; s++)
+        for (int64_t t = 0; t < stream_tiles(&self->owner->shape, s); t++)
             decoder_release(&self->decoders[s][t]);
+    for (int64_t t = 0; t < source->tiles; t++)
         pool_free(&self->factors[t]);
-    }
     pool_free(&self->memory);
 }
 
@@ -156,7 +179,6 @@ static sonopod_status place_emitters(model_source *self)
         }
     }
     self->source.emitters = offsets[shape->tiles.count];
-    self->source.mass_flux_offset = self->owner->mass_flux;
     self->source.emitter_offsets = offsets;
     self->source.emitter_xyz = xyz;
     self->source.emitter_zone = zone;
@@ -168,11 +190,11 @@ static sonopod_status set_up(model_source *self)
 {
     const layout *shape = &self->owner->shape;
     for (int s = 0; s < STREAMS; s++)
-        self->decoders[s] = NEW(&self->memory, shape->tiles.count, tile_decoder);
+        self->decoders[s] = NEW(&self->memory, stream_tiles(shape, s), tile_decoder);
     self->factors = NEW(&self->memory, shape->tiles.count, pool);
     TRY(pool_status(&self->memory));
     for (int s = 0; s < STREAMS; s++)
-        for (int64_t t = 0; t < shape->tiles.count; t++)
+        for (int64_t t = 0; t < stream_tiles(shape, s); t++)
             self->decoders[s][t] = (tile_decoder){.owner = self->owner, .stream = s, .tile = t};
     if (shape->surface.deformation) {
         self->deforming = shape->surface;
@@ -181,7 +203,10 @@ static sonopod_status set_up(model_source *self)
         self->source.surface = &self->deforming;
         TRY(pool_status(&self->memory));
     }
-    return has_stream(shape, ACOUSTIC) ? place_emitters(self) : SONOPOD_OK;
+    self->source.mass_flux_offset = has_stream(shape, ACOUSTIC) ? self->owner->mass_flux : NULL;
+    if (has_waves(shape))
+        offer_waves(self);
+    return has_stream(shape, ACOUSTIC) && !has_waves(shape) ? place_emitters(self) : SONOPOD_OK;
 }
 
 sonopod_status run_source(run *owner, int64_t first, int64_t count, sonopod_source **source)

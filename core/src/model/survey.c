@@ -4,18 +4,20 @@
 #include <string.h>
 
 #include "model/model.h"
+#include "waves/hearing.h"
 
 /* Each tile's coefficients begin with its rank, so the last window has them all. */
 static sonopod_stream_info describe_stream(run *owner, int id)
 {
-    const entry_list *windows = &owner->windows[id];
+    const int stored = stored_stream(&owner->shape, id);
+    const entry_list *windows = &owner->windows[stored];
     sonopod_stream_info info = {.held = has_stream(&owner->shape, id),
-                                .bytes = owner->stream_bytes[id],
+                                .bytes = owner->stream_bytes[id] + (stored != id) * owner->stream_bytes[stored],
                                 .windows = windows->count};
     if (!info.held || windows->count == 0)
         return info;
     entry *last = &windows->items[windows->count - 1];
-    for (int64_t t = 0, tiles = entry_open(owner, last) ? 0 : owner->shape.tiles.count; t < tiles;
+    for (int64_t t = 0, tiles = entry_open(owner, last) ? 0 : stream_tiles(&owner->shape, stored); t < tiles;
          t++) {
         cursor in = last->tiles[t];
         const int64_t rank = get_count(&in, 4LL * MAX_TILE_FACES);
@@ -57,7 +59,9 @@ sonopod_model_info sonopod_model_describe(sonopod_model *model)
                                .acoustic = describe_stream(latest, ACOUSTIC)};
     for (int field = 0; field < SONOPOD_FIELDS; field++)
         info.field[field] = describe_stream(latest, field);
-    for (int64_t t = 0; info.acoustic.held && t < shape->tiles.count; t++)
+    info.wave_parts = shape->waves.parts;
+    info.waves = plan_rows(&shape->waves) - info.wave_parts;
+    for (int64_t t = 0; info.acoustic.held && !has_waves(shape) && t < shape->tiles.count; t++)
         info.emitters += coded_size(shape, ACOUSTIC, t) / 4;
     return info;
 }
@@ -79,7 +83,13 @@ static int file_is_intact(const log_file *file)
 /* Appends the times over which a stream can be read. Returns whether those are all of its times. */
 static int list_intact_times(const run *owner, int id, char *text, size_t size)
 {
-    const entry_list *bases = &owner->bases[id], *windows = &owner->windows[id];
+    const layout *shape = &owner->shape;
+    const int stored = stored_stream(shape, id);
+    const entry_list *bases = &owner->bases[stored], *windows = &owner->windows[stored];
+    const green_function green = green_free_field(&shape->medium, (double[3]){0});
+    /* The sound of waves takes in some of their samples to either side. */
+    const int64_t lead = stored == WAVES ? wave_lead(&shape->waves) : 0,
+                  ringing = stored == WAVES ? ringing_samples(&shape->waves, &green, shape->step) : 0;
     int64_t intact_bases = 0, from = 0, to = 0, covered = 0;
     while (intact_bases < bases->count && is_intact(&bases->items[intact_bases]))
         intact_bases++;
@@ -94,10 +104,10 @@ static int list_intact_times(const run *owner, int id, char *text, size_t size)
                          covered ? "," : "", owner->origin + (double)from * owner->shape.step,
                          owner->origin + (double)(to - 1) * owner->shape.step);
             covered += max64(0, to - from);
-            from = span.first + span.left;
+            from = span.first + span.left + (span.first > 0) * ringing;
         }
         next = span.first + span.samples;
-        to = min64(next - span.right, owner->samples);
+        to = min64(next - span.right - 2 * lead, owner->samples);
     }
     if (covered == 0)
         snprintf(text + strlen(text), size - strlen(text), " nothing");

@@ -4,7 +4,9 @@
 
 #include "control/allowance.h"
 #include "control/probe.h"
+#include "control/wave_probe.h"
 #include "control/witness.h"
+#include "recorder/wave_window.h"
 
 enum { MOST_TRIES = 6 };
 
@@ -45,6 +47,8 @@ typedef struct {
 
 typedef struct {
     frame target;
+    stream *acoustic;
+    window heard; /* the target's span in the record's samples */
     const sentinels *far_field;
     const pressure_history *history;
     double *allowed, *shape, *cost; /* [zones][bins] */
@@ -78,16 +82,28 @@ static double aim(const budget *plan, int band)
     return 1 / (1 + 1 / fmax(1, plan->edges[band + 1] - plan->edges[band]));
 }
 
+static int is_waves(const frame *target)
+{
+    return target->owner->id == WAVES;
+}
+
+/* The pressure times distance of a unit source: Farassat 1A's far and near terms, where the far
+ * shell begins. */
+static double source_spread(const acoustic_window *self, int bin)
+{
+    const layout *shape = self->acoustic->shape;
+    return hypot(bin_omega(self, bin + 0.5 + self->spin) / shape->medium.c0,
+                 1 / far_shell_start(shape)) /
+           (4 * M_PI);
+}
+
 static void set_costs(acoustic_window *self, const band_tuning *tuning)
 {
     const layout *shape = self->target.owner->shape;
     const budget *plan = &self->plan;
     for (int band = 0; band < plan->bands; band++)
         for (int b = plan->edges[band]; b < plan->edges[band + 1]; b++) {
-            /* Farassat 1A's far and near terms, where the far shell begins. */
-            const double spread = hypot(bin_omega(self, b + 0.5 + self->spin) / shape->medium.c0,
-                                        1 / far_shell_start(shape)) /
-                                  (4 * M_PI);
+            const double spread = is_waves(&self->target) ? 1 / sqrt(4 * M_PI) : source_spread(self, b);
             const double share = tuning->efficiency[band] /
                                  (aim(plan, band) * (plan->edges[band + 1] - plan->edges[band]));
             for (int64_t i = b; i < (int64_t)self->target.groups * self->target.bins;
@@ -130,7 +146,7 @@ static sonopod_status measure_loads(acoustic_window *self, int try)
 {
     const budget *plan = &self->plan;
     double bin_loads[SHELLS * MAX_WINDOW], loads[MAX_BUDGET_BANDS] = {0};
-    TRY(probe_error(&self->target, self->far_field, self->at_observer, bin_loads));
+    TRY((is_waves(&self->target) ? probe_wave_error : probe_error)(&self->target, self->far_field, self->at_observer, bin_loads));
     for (int band = 0; band < plan->bands; band++)
         for (int at = 0; at < SHELLS * self->target.bins; at += self->target.bins) {
             double load = 0;
@@ -178,7 +194,7 @@ static double initial_efficiency(const acoustic_window *self, int band)
 {
     const layout *shape = self->target.owner->shape;
     const double k = bin_omega(self, self->plan.edges[band]) / shape->medium.c0;
-    return is_whitened(shape) && self->target.transform == MODAL
+    return is_whitened(shape) && !is_waves(&self->target) && self->target.transform == MODAL
                ? LOW_EFFICIENCY + TOP_EFFICIENCY * pow(k / shape->range.highest, 2)
                : 1;
 }
@@ -193,15 +209,15 @@ static sonopod_status set_allowance(acoustic_window *self)
     self->cost = NEW(&target->memory, count, double);
     const layout *shape = target->owner->shape;
     /* The probes have the last word, so the search may go by a sample. */
-    target->every = shape->tiles.count >= 15 ? 5 : 1;
+    target->every = stream_tiles(shape, target->owner->id) >= 15 ? 5 : 1;
     self->mach = tip_mach(&shape->surface, &shape->medium);
     self->spin = surface_turn_rate(&shape->surface) * target->bins * shape->step / M_PI;
     self->at_observer = is_whitened(shape) ? self->allowed : NEW(&target->memory, count, double);
     TRY(team_agree(target->owner->ranks, pool_status(&target->memory)));
-    TRY(find_allowance(self->history, target->owner, &target->span, self->decimation,
+    TRY(find_allowance(self->history, self->acoustic, &self->heard, self->decimation,
                        self->at_observer, self->slack));
     for (int64_t i = 0; i < count; i++)
-        self->at_observer[i] *= 1 - stream_restored_share(target->owner);
+        self->at_observer[i] *= 1 - stream_restored_share(self->acoustic);
     if (!is_whitened(shape))
         allow_for_motion(self);
     return SONOPOD_OK;
@@ -232,7 +248,7 @@ static sonopod_status try_transform(acoustic_window *self, acoustic_tuning *tuni
     TRY(choose_steps(self, &tuning->of[target->transform]));
     result->error = NEW(&target->memory, history_signals_size(self->history), double);
     TRY(team_agree(ranks, pool_status(&target->memory)));
-    TRY(radiate_error(target, self->far_field, self->history, result->error));
+    TRY((is_waves(target) ? radiate_wave_error : radiate_error)(target, self->far_field, self->history, result->error));
     result->size = -frame_lasting_bytes(target);
     TRY(frame_write(target, 0, &result->records));
     result->size += team_rank(ranks) == 0 ? (double)result->records.size : 0;
@@ -242,14 +258,7 @@ static sonopod_status try_transform(acoustic_window *self, acoustic_tuning *tuni
 
 static int may_use_bands(const frame *target)
 {
-    return is_whitened(target->owner->shape) && target->span.samples >= SHORTEST_BANDED;
-}
-
-/* In windows 0, 2, 4, 8 and so on. Later tails are left out, since each save codes one. */
-static int tries_both(const frame *target)
-{
-    const int64_t index = target->span.first / target->owner->hop;
-    return index == 0 || (target->span.right > 0 && index > 1 && (index & (index - 1)) == 0);
+    return is_whitened(target->owner->shape) && !is_waves(target) && target->span.samples >= SHORTEST_BANDED;
 }
 
 /* Leaves the bases as the smaller of trials [TRANSFORMS] needs them, and says which that is. */
@@ -282,7 +291,7 @@ static sonopod_status code_window(acoustic_window *self, acoustic_tuning *tuning
                                   const trial **kept)
 {
     frame *target = &self->target;
-    if (may_use_bands(target) && tries_both(target)) {
+    if (may_use_bands(target) && frame_is_trial(target)) {
         TRY(try_both(self, tuning, trials));
         *kept = &trials[tuning->transform];
         return SONOPOD_OK;
@@ -298,7 +307,7 @@ static void note_allowance(const acoustic_window *self, const band_tuning *modal
 {
     const frame *target = &self->target;
     const budget *plan = &self->plan;
-    window_allowance *noted = &target->owner->allowance;
+    window_allowance *noted = &self->acoustic->allowance;
     noted->bins = target->bins;
     for (int band = 0; band < plan->bands; band++)
         for (int b = plan->edges[band]; b < plan->edges[band + 1]; b++)
@@ -315,17 +324,47 @@ static double find_grain(const acoustic_window *self)
     return isfinite(least) ? exp2(floor(log2(12 * ROUNDING_SHARE * least) / 2)) : 0;
 }
 
+static acoustic_window window_of(stream *acoustic, window span, const sentinels *far_field,
+                                 const pressure_history *history, const summary *totals)
+{
+    return (acoustic_window){
+        .acoustic = acoustic,
+        .heard = span,
+        .far_field = far_field,
+        .history = history,
+        .decimation = fmax(1, acoustic->shape->step / fmax(totals->longest_step, 1e-30))};
+}
+
+sonopod_status allow_for_checkpoint(stream *acoustic, const sentinels *far_field,
+                                    const pressure_history *history, band_tuning *tuning,
+                                    const summary *totals)
+{
+    acoustic_window self = window_of(acoustic, stream_rest(acoustic), far_field, history, totals);
+    sonopod_status status = frame_open(acoustic, NULL, self.heard, &self.target);
+    self.target.limits_growth = 1;
+    if (!status)
+        status = set_allowance(&self);
+    if (!status)
+        status = choose_steps(&self, tuning);
+    if (!status)
+        note_allowance(&self, tuning);
+    frame_close(&self.target);
+    return status;
+}
+
 sonopod_status code_acoustics(stream *acoustic, window span, const sentinels *far_field,
                               pressure_history *history, acoustic_tuning *tuning, summary *totals,
                               bytes *out)
 {
-    acoustic_window self = {.far_field = far_field,
-                            .history = history,
-                            .decimation =
-                                fmax(1, acoustic->shape->step / fmax(totals->longest_step, 1e-30))};
+    acoustic_window self = window_of(acoustic, span, far_field, history, totals);
     trial trials[TRANSFORMS] = {0};
     const trial *kept = NULL;
-    sonopod_status status = frame_open(acoustic, NULL, span, &self.target);
+    sonopod_status status = acoustic->waves ? open_wave_window(acoustic, span.right == 0, &self.target)
+                                            : frame_open(acoustic, NULL, span, &self.target);
+    if (acoustic->waves) {
+        self.heard = self.target.span;
+        self.heard.first -= wave_lead(&acoustic->shape->waves);
+    }
     if (!status)
         status = set_allowance(&self);
     if (!status)
@@ -334,13 +373,14 @@ sonopod_status code_acoustics(stream *acoustic, window span, const sentinels *fa
         history_add_error(history, kept->error);
     /* A deformation adds its error first, and is then measured with this. */
     if (!status && !has_stream(acoustic->shape, DEFORMATION)) {
-        status = team_agree(acoustic->ranks, measure_error(far_field, acoustic->shape, &span,
+        status = team_agree(acoustic->ranks, measure_error(far_field, acoustic->shape, &self.heard,
                                                            history, &totals->band_error, out));
     }
     if (!status) {
         tuning->grain = find_grain(&self);
         put_proof(far_field, history, span.right == 0, tuning->grain, out);
-        note_allowance(&self, &tuning->of[MODAL]);
+        if (!acoustic->waves)
+            note_allowance(&self, &tuning->of[MODAL]);
         put(out, kept->records.data, kept->records.size);
     }
     for (int t = 0; t < TRANSFORMS; t++)

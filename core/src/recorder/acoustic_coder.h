@@ -20,3 +20,9 @@ typedef struct {
 sonopod_status code_acoustics(stream *acoustic, window span, const sentinels *far_field,
                               pressure_history *history, acoustic_tuning *tuning, summary *totals,
                               bytes *out);
+
+/* A checkpoint holds sources, of whose error a window of waves tells nothing. This probes them as a
+ * last window, and sets the stream's allowance. It may grow the bases. Collective. */
+sonopod_status allow_for_checkpoint(stream *acoustic, const sentinels *far_field,
+                                    const pressure_history *history, band_tuning *tuning,
+                                    const summary *totals);

@@ -264,6 +264,19 @@ static const char *change_from(const layout *stored, const layout *now)
                                                                            : NULL;
 }
 
+static sonopod_status get_bases(stream *owner, opened_checkpoint *saved)
+{
+    owner->basis_records = logged(saved, &saved->with.bases[owner->id]);
+    for (int64_t t = 0; t < owner->share.count; t++) {
+        basis_reader reader = {0};
+        const sonopod_status status =
+            basis_replay(&saved->with, owner->id, owner->share.first + t, owner->basis_records, &reader);
+        owner->bases[t] = reader.modes;
+        TRY(status);
+    }
+    return SONOPOD_OK;
+}
+
 static sonopod_status get_stream(sonopod_recorder *self, int id, opened_checkpoint *saved)
 {
     stream *owner = &self->streams[id];
@@ -273,17 +286,10 @@ static sonopod_status get_stream(sonopod_recorder *self, int id, opened_checkpoi
     stream_note_restart(
         owner, (int64_t)((self->state.totals.time - saved->with.origin) / self->shape.step) +
                    (resampler_filters(self->to_uniform) ? MOST_HELD_BACK / 2 : 0));
-    owner->basis_records = logged(saved, &saved->with.bases[id]);
-    for (int64_t t = 0; t < owner->share.count; t++) {
-        basis_reader reader = {0};
-        const sonopod_status status =
-            basis_replay(&saved->with, id, owner->share.first + t, owner->basis_records, &reader);
-        owner->bases[t] = reader.modes;
-        TRY(status);
-    }
     if (self->modes[id])
         self->modes[id]->ledger = saved->common.ledgers[id];
-    return SONOPOD_OK;
+    TRY(get_bases(owner, saved));
+    return owner->waves ? get_bases(owner->waves, saved) : SONOPOD_OK;
 }
 
 static sonopod_status get_state(sonopod_recorder *self, opened_checkpoint *saved)

@@ -43,7 +43,8 @@ static sonopod_status widen_rows(sonopod_recorder *self)
         copy_resampler(self->to_uniform, wider, self->columns[DEFORMATION], added);
     resampler_destroy(self->to_uniform);
     self->to_uniform = wider;
-    self->columns[STREAMS] += added;
+    for (int s = DEFORMATION + 1; s <= STREAMS; s++)
+        self->columns[s] += added;
     self->channels += added;
     return team_agree(self->ranks, status);
 }

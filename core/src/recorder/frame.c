@@ -68,6 +68,7 @@ static void allocate(frame *self)
     self->coefficients = owner->coefficients;
     self->exact = keeps_exact(owner) ? NEW(memory, owner->rows[tiles] * self->bins, float) : NULL;
     self->settled = NEW(memory, tiles, int);
+    self->unrotated = NEW(memory, tiles, int);
     self->growth = NEW(memory, tiles, bytes);
     self->coded = NEW(memory, tiles, bytes);
     self->levels = NEW(memory, steps, int32_t);
@@ -75,14 +76,14 @@ static void allocate(frame *self)
     self->finest = NEW(memory, self->bins, double);
     self->errors = NEW(memory, steps, double);
     self->scratch = NEW(memory, thread_count(), tile_scratch);
-    int64_t faces = 0;
+    int64_t rows = 0;
     for (int64_t t = 0; self->settled && t < tiles; t++) {
         self->settled[t] = owner->bases[t].rank;
-        faces = max64(faces, tile_size(&owner->shape->tiles, owner->share.first + t));
+        rows = max64(rows, owner->id == WAVES ? owner->bases[t].size : stream_first_channel(owner, t + 1) - stream_first_channel(owner, t));
     }
     for (int i = 0; self->scratch && i < thread_count(); i++)
         self->scratch[i] =
-            tile_scratch_create(memory, faces * stream_components(owner->id), self->bins);
+            tile_scratch_create(memory, rows, self->bins);
 }
 
 /* sums [tiles][bins] are the squares of the coefficients. */
@@ -104,7 +105,8 @@ static void find_finest(frame *self, const double *sums)
         self->finest[b] = fmax(rounding, 0x1p-30 * sqrt(power[b]));
 }
 
-sonopod_status frame_open(stream *owner, const other_rows *other, window span, frame *self)
+/* Returns room for each tile's squares. Check the frame's pool afterwards. */
+static double *begin(stream *owner, window span, frame *self)
 {
     *self = (frame){.owner = owner,
                     .span = span,
@@ -112,12 +114,31 @@ sonopod_status frame_open(stream *owner, const other_rows *other, window span, f
                     .bins = window_bins(&span),
                     .groups = step_groups(owner->shape, owner->id)};
     allocate(self);
-    pass job = {self, other, NEW(&self->memory, owner->share.count * self->bins, double),
-                NEW(&self->memory, thread_count() * stream_work(&span), double)};
     self->memory.failed |= !cosine_for(self->bins) || !fold_for(span.right);
+    return NEW(&self->memory, owner->share.count * self->bins, double);
+}
+
+sonopod_status frame_open(stream *owner, const other_rows *other, window span, frame *self)
+{
+    pass job = {self, other, .sums = begin(owner, span, self)};
+    job.work = NEW(&self->memory, thread_count() * stream_work(&span), double);
     TRY(team_agree(owner->ranks, pool_status(&self->memory)));
     TRY(for_each_tile(self, transform_tile, &job));
     find_finest(self, job.sums);
+    return SONOPOD_OK;
+}
+
+sonopod_status frame_open_filled(stream *owner, window span,
+                                 sonopod_status (*fill)(void *context, frame *self), void *context,
+                                 frame *self)
+{
+    double *sums = begin(owner, span, self);
+    TRY(team_agree(owner->ranks, pool_status(&self->memory)));
+    TRY(fill(context, self));
+    for (int64_t t = 0; t < owner->share.count; t++)
+        add_column_squares(frame_tile(self, t), owner->bases[t].size, self->bins,
+                           sums + t * self->bins);
+    find_finest(self, sums);
     return SONOPOD_OK;
 }
 
@@ -157,7 +178,7 @@ void frame_drop_growth(const frame *self)
 static basis used_basis(const frame *self, int64_t tile)
 {
     const basis *modes = &self->owner->bases[tile];
-    return self->transform == BANDED ? (basis){.size = modes->size} : *modes;
+    return self->transform == BANDED || self->unrotated[tile] ? (basis){.size = modes->size} : *modes;
 }
 
 void frame_close(frame *self)
@@ -208,13 +229,18 @@ static sonopod_status rotate_and_grow(const frame *self, int64_t tile, int threa
     return bytes_status(growth);
 }
 
+int frame_is_trial(const frame *self)
+{
+    const int64_t index = self->span.first / self->owner->hop;
+    return index == 0 || (self->span.right > 0 && index > 1 && (index & (index - 1)) == 0);
+}
+
 /* A basis that a start-up transient has shaped would cost half as much again ever after. So in
  * windows 2, 4, 8 and so on a new one is tried: in a sample of the tiles, and in all if it saves
  * bytes in one. */
 static int is_renewal_due(const frame *self)
 {
-    const int64_t index = self->span.first / self->owner->hop;
-    return !self->fitted && self->span.right > 0 && index > 1 && (index & (index - 1)) == 0;
+    return !self->fitted && self->span.first >= self->owner->hop && frame_is_trial(self);
 }
 
 typedef struct {
@@ -262,6 +288,25 @@ static sonopod_status try_new_basis(fitting *job, int64_t tile, int thread)
     return status;
 }
 
+/* Most waves are silent at most frequencies, and modes mix them up. So a block uses its basis only
+ * where that saves this much, as for tones. */
+#define MODES_OF_WAVES 0.9
+
+static void drop_useless_modes(const frame *self, int64_t tile, int thread, double unrotated_bytes)
+{
+    basis *modes = &self->owner->bases[tile];
+    float *rows = frame_tile(self, tile);
+    self->unrotated[tile] =
+        estimate_bytes(rows, modes->size, self->bins, frame_tile_steps(self, tile)) +
+            (double)self->growth[tile].size >
+        MODES_OF_WAVES * unrotated_bytes;
+    if (!self->unrotated[tile])
+        return;
+    basis_restore(modes, modes->rank, rows, self->bins, self->scratch[thread].work);
+    basis_truncate(modes, self->settled[tile]);
+    self->growth[tile].size = 0;
+}
+
 static sonopod_status fit_tile(void *context, int64_t tile, int thread)
 {
     fitting *job = context;
@@ -274,12 +319,21 @@ static sonopod_status fit_tile(void *context, int64_t tile, int thread)
     basis *modes = &self->owner->bases[tile];
     float *rows = frame_tile(self, tile);
     if (self->fitted)
-        basis_restore(modes, modes->rank, rows, self->bins, scratch->work);
+        basis_restore(modes, used_basis(self, tile).rank, rows, self->bins, scratch->work);
     basis_truncate(modes, self->settled[tile]);
+    const int of_waves = self->owner->id == WAVES;
+    if (of_waves && modes->rank == 0 && !frame_is_trial(self))
+        return SONOPOD_OK;
+    const double unrotated_bytes =
+        of_waves ? estimate_bytes(rows, modes->size, self->bins, frame_tile_steps(self, tile)) : 0;
     if (renewing)
         memcpy(scratch->rows, rows, sizeof(float) * (size_t)modes->size * (size_t)self->bins);
     TRY(rotate_and_grow(self, tile, thread, modes, rows, &self->growth[tile]));
-    return renewing ? try_new_basis(job, tile, thread) : SONOPOD_OK;
+    if (renewing)
+        TRY(try_new_basis(job, tile, thread));
+    if (of_waves)
+        drop_useless_modes(self, tile, thread, unrotated_bytes);
+    return SONOPOD_OK;
 }
 
 sonopod_status frame_fit(frame *self)

@@ -16,6 +16,7 @@ typedef struct {
     int every;             /* frame_measure estimates the errors from one row in this many */
     int limits_growth;     /* to a few directions, where time matters more than bytes */
     int *settled;          /* [tiles]: the directions kept from earlier windows */
+    int *unrotated;        /* [tiles]: this window does without the basis */
     bytes *growth, *coded; /* [tiles] */
     tile_scratch *scratch; /* [threads] */
 
@@ -35,6 +36,11 @@ static inline int keeps_exact(const stream *owner)
 
 /* Transforms `other`, or the stream's backlog if that is NULL. Call frame_close either way. */
 sonopod_status frame_open(stream *owner, const other_rows *other, window span, frame *self);
+
+/* The same with coefficients that `fill` provides. It is collective too. */
+sonopod_status frame_open_filled(stream *owner, window span,
+                                 sonopod_status (*fill)(void *context, frame *self), void *context,
+                                 frame *self);
 void frame_close(frame *self);
 
 float *frame_tile(const frame *self, int64_t tile);
@@ -48,6 +54,10 @@ sonopod_status frame_use_bands(frame *self);
 
 /* Of this rank's bytes of new directions, those that later windows may be charged with. */
 double frame_lasting_bytes(const frame *self);
+
+/* Whether other ways to code are tried: in windows 0, 2, 4, 8 and so on. Later tails are left out,
+ * since each save codes one. */
+int frame_is_trial(const frame *self);
 
 /* Takes back what this window added to the bases. */
 void frame_drop_growth(const frame *self);

@@ -38,7 +38,7 @@ static sonopod_status keep_tail(sonopod_recorder *self)
     if (samples == self->watch.kept_samples)
         return SONOPOD_OK;
     self->watch.kept_samples = samples;
-    return write_tail(self, 1);
+    return write_tail(self, KEPT_TAIL);
 }
 
 /* Records the first of `steps`, and as many more as can come with it. */
@@ -112,7 +112,7 @@ static sonopod_status begin_anew(sonopod_recorder *self, double time)
 {
     const double last = self->state.totals.time;
     if (self->state.totals.steps > self->saved.totals.steps)
-        TRY(write_tail(self, 0));
+        TRY(write_tail(self, PLAIN_TAIL));
     self->notice = pool_format(&self->memory,
                                "the step from %.9g to %.9g s is far too long for fMax %g Hz. A new "
                                "record begins; the earlier one stays as it is",

@@ -156,10 +156,10 @@ sonopod_status put_piece(sonopod_recorder *self, const piece *rows, pressure_his
                          bytes *out)
 {
     /* The streams share their room, but for p and rho. */
-    static const int order[STREAMS] = {SONOPOD_U, SONOPOD_P, SONOPOD_RHO, ACOUSTIC, DEFORMATION};
+    static const int order[] = {SONOPOD_U, SONOPOD_P, SONOPOD_RHO, ACOUSTIC, DEFORMATION};
     frame pressure = {0};
     sonopod_status status = SONOPOD_OK;
-    for (int i = 0; !status && i < STREAMS; i++) {
+    for (size_t i = 0; !status && i < sizeof order / sizeof *order; i++) {
         const int id = order[i];
         if (!has_stream(&self->shape, id) || span_in(&self->streams[id], rows).samples == 0)
             continue;

@@ -239,7 +239,7 @@ sonopod_status record_steps(sonopod_recorder *self, const time_steps *steps)
 }
 
 /* Codes what the buffers and the resampler hold as the record's last windows. */
-static sonopod_status code_tail(sonopod_recorder *self, pool *memory, int64_t *samples, bytes *out)
+static sonopod_status code_tail(sonopod_recorder *self, tail_kind kind, pool *memory, int64_t *samples, bytes *out)
 {
     TRY(resampler_finish(self->to_uniform, hold_rows, self));
     const stream *any = first_field(self) ? first_field(self) : leading_stream(self);
@@ -252,13 +252,17 @@ static sonopod_status code_tail(sonopod_recorder *self, pool *memory, int64_t *s
     TRY(team_agree(self->ranks, pool_status(memory)));
     track_put(self, out);
     TRY(code_sources(self, 1, &history, out));
+    if (kind == BEFORE_CHECKPOINT && has_waves(&self->shape))
+        TRY(allow_for_checkpoint(&self->streams[ACOUSTIC], &self->far_field, &history,
+                                 &self->checkpoint_tuning, &self->state.totals));
     put_summary(self, out);
     return SONOPOD_OK;
 }
 
 /* The tail is provisional: afterwards the recorder is as it was, but for what `saved` tells. */
-sonopod_status write_tail(sonopod_recorder *self, int kept)
+sonopod_status write_tail(sonopod_recorder *self, tail_kind kind)
 {
+    const int kept = kind == KEPT_TAIL;
     pool memory = {0};
     bytes out = {0};
     stream_mark marks[STREAMS];
@@ -270,7 +274,7 @@ sonopod_status write_tail(sonopod_recorder *self, int kept)
                               &self->far_field.history));
     sonopod_status status = mark_streams(&memory, self->streams, marks);
     if (!status) {
-        status = code_tail(self, &memory, &samples, &out);
+        status = code_tail(self, kind, &memory, &samples, &out);
         rewind_streams(self->streams, marks);
     }
     if (!status)

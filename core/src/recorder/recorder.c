@@ -16,7 +16,7 @@ static sonopod_status save(sonopod_recorder *self, const char *checkpoint)
         TRY(record_held_steps(self));
     if (self->state.totals.steps == 0)
         return SONOPOD_OK;
-    TRY(write_tail(self, 0));
+    TRY(write_tail(self, checkpoint ? BEFORE_CHECKPOINT : PLAIN_TAIL));
     return checkpoint ? write_checkpoint(self, checkpoint) : SONOPOD_OK;
 }
 

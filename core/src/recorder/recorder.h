@@ -61,6 +61,7 @@ struct sonopod_recorder {
     step_watch watch;
     coding_state state;
     coding_state saved; /* with the latest tail */
+    band_tuning checkpoint_tuning; /* of the sources, where the model has waves */
     int64_t saved_bytes;
     int has_saved; /* since this start */
 
@@ -112,8 +113,9 @@ sonopod_status record_held_steps(sonopod_recorder *self);
 
 /* pipeline.c: takes up to resampler_room steps. */
 sonopod_status record_steps(sonopod_recorder *self, const time_steps *steps);
-/* Makes the model on disk whole. A `kept` tail stays beside later ones. */
-sonopod_status write_tail(sonopod_recorder *self, int kept);
+/* Makes the model on disk whole. A kept tail stays beside later ones. */
+typedef enum { PLAIN_TAIL, KEPT_TAIL, BEFORE_CHECKPOINT } tail_kind;
+sonopod_status write_tail(sonopod_recorder *self, tail_kind kind);
 /* Returns `status`; if that is a failure, so does every later call. */
 sonopod_status remember_failure(sonopod_recorder *self, sonopod_status status);
 sonopod_status earlier_failure(const sonopod_recorder *self);

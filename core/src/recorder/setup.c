@@ -194,6 +194,8 @@ static int choose_hop(const sonopod_recorder *self, double duration, int id)
     const layout *shape = &self->shape;
     if (id == DEFORMATION)
         return leading_stream(self)->hop;
+    if (id >= ACOUSTIC && has_waves(shape))
+        return WAVE_HOP;
     int hop = id == ACOUSTIC ? (self->filter ? 288 : 448) : (self->filter ? 176 : 256);
     hop = shape->surface.volume ? VOLUME_HOP : hop;
     const int64_t shortest = id == ACOUSTIC ? max64(24, 4 * sound_reach(shape)) : SHORTEST_HOP;
@@ -202,10 +204,24 @@ static int choose_hop(const sonopod_recorder *self, double duration, int id)
     return hop;
 }
 
+/* The ranks share the blocks as they do the tiles. */
+static sonopod_status make_waves(sonopod_recorder *self)
+{
+    const int64_t blocks = stream_tiles(&self->shape, WAVES), rank = team_rank(self->ranks),
+                  size = team_size(self->ranks), first = blocks * rank / size;
+    stream *waves = self->streams[ACOUSTIC].waves = &self->streams[WAVES];
+    waves->share = (tile_share){first, .count = blocks * (rank + 1) / size - first};
+    return stream_init(&self->band_memory, NULL, waves);
+}
+
 /* The streams code one at a time, but for rho, which needs p beside it. */
 static sonopod_status make_streams(sonopod_recorder *self)
 {
     int64_t room[STREAMS] = {0};
+    if (has_waves(&self->shape)) {
+        TRY(make_waves(self));
+        room[WAVES] = stream_frame_room(&self->streams[WAVES]);
+    }
     for (int s = 0; s < STREAMS; s++)
         if (has_stream(&self->shape, s)) {
             TRY(stream_init(&self->band_memory, self->offset + self->columns[s],
@@ -220,7 +236,7 @@ static sonopod_status make_streams(sonopod_recorder *self)
         }
     float *shared = NEW(&self->band_memory,
                         max64(room[SONOPOD_P] + room[SONOPOD_RHO],
-                              max64(room[SONOPOD_U], max64(room[ACOUSTIC], room[DEFORMATION]))),
+                              max64(room[SONOPOD_U], max64(room[ACOUSTIC], room[DEFORMATION] + room[WAVES]))),
                         float);
     TRY(pool_status(&self->band_memory));
     for (int s = 0; s < STREAMS; s++)
@@ -323,5 +339,7 @@ sonopod_status change_band(sonopod_recorder *self, band chosen)
     for (int64_t t = 0; t < shape->tiles.count; t++)
         shape->emitters[t] = (whitening){.faces = tile_size(&shape->tiles, t)};
     TRY(set_band(&shape->surface, chosen, shape));
+    const green_function green = green_free_field(&shape->medium, (double[3]){0});
+    plan_set_band(&shape->waves, &green, shape->step);
     return set_up(self, chosen.step, NULL);
 }

@@ -8,13 +8,14 @@
 
 static int overlap(const stream *self)
 {
-    return self->hop / 2;
+    return self->waves ? WAVE_FOLD : self->hop / 2;
 }
 
 /* A window and its overlap, and room for the resampler's last outputs even after overlong steps. */
 static int64_t capacity(const stream *self)
 {
-    return self->hop + overlap(self) + lookahead(self->shape, self->id) + 4 * MOST_HELD_BACK;
+    return self->hop + overlap(self) + lookahead(self->shape, self->id) + 4 * MOST_HELD_BACK +
+           2 * has_waves(self->shape) * wave_lead(&self->shape->waves);
 }
 
 sonopod_status stream_init(pool *memory, const double *offset, stream *self)
@@ -232,6 +233,26 @@ sonopod_status stream_transform(const stream *self, const other_rows *other, int
     if (emitters)
         whiten(emitters, spare, bins, coded);
     return SONOPOD_OK;
+}
+
+static sonopod_status pass_strip(void *context, int64_t strip, int thread)
+{
+    (void)thread;
+    const stream *self = context;
+    const window span = stream_window(self);
+    pool memory = {.failed = !fold_for(span.right)};
+    double *rows = NEW(&memory, self->waiting.filled * STRIP, double);
+    const sonopod_status status = pool_status(&memory);
+    if (!status)
+        take_window(&self->waiting, strip * STRIP, min64(STRIP, self->channels - strip * STRIP),
+                    &span, span.samples, rows);
+    pool_free(&memory);
+    return status;
+}
+
+sonopod_status stream_pass_window(const stream *self)
+{
+    return parallel_for((self->channels + STRIP - 1) / STRIP, pass_strip, (void *)self);
 }
 
 void stream_place(const stream *self, const float *decoded, int64_t tile, const window *span,

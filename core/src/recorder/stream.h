@@ -33,7 +33,7 @@ typedef struct {
     float *series; /* NULL until a window has needed them */
 } recent_window;
 
-typedef struct {
+typedef struct stream {
     const layout *shape;
     team ranks;
     tile_share share;
@@ -52,13 +52,27 @@ typedef struct {
     window_allowance allowance;
     restart_list restarts;
     float *coefficients; /* room for a window's, which other streams use at other times */
+    struct stream *waves; /* of the acoustic stream, if it is stored as those */
 } stream;
+
+/* Under waves, the acoustic stream's own windows are coded only in checkpoints, and overlap little.
+ */
+enum { WAVE_HOP = 192, WAVE_FOLD = 16 };
+
+/* The sources that a wave's sample needs to either side. The first window gets a fast length. */
+static inline int64_t wave_margin(const wave_plan *plan)
+{
+    const int64_t others = wave_lead(plan) + WAVE_FOLD + 3 * WAVE_HOP / 2;
+    return fft_fast_length(others + plan->crossing + WAVE_FOLD) - others;
+}
 
 /* Rows that a stream holds past a window's overlap. A moving surface is radiated to the middle of
  * them, so that its place is known to either side. */
 static inline int lookahead(const layout *shape, int id)
 {
     const int radiates = id >= ACOUSTIC && has_stream(shape, ACOUSTIC);
+    if (radiates && has_waves(shape))
+        return WAVE_HOP + 2 * (int)wave_margin(&shape->waves);
     return radiates && !is_whitened(shape) ? 2 * DISPLACEMENT_MARGIN : 0;
 }
 
@@ -83,6 +97,7 @@ int64_t stream_lacks(const stream *self);
 
 /* That window. Transforming it drops it from the backlog; stream_advance then moves on. */
 window stream_window(const stream *self);
+sonopod_status stream_pass_window(const stream *self); /* drops it without a transform */
 void stream_advance(stream *self);
 
 /* All that it holds, as the record's last window. */

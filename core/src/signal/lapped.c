@@ -1,6 +1,7 @@
 #include "signal/lapped.h"
 
 #include <math.h>
+#include <string.h>
 
 int window_bins(const window *span)
 {
@@ -70,6 +71,16 @@ const cosine_transform *cosine_for(int length)
         found = made[length];
     }
     return found && found->plan ? found : NULL;
+}
+
+void to_overlapping_samples(const lapped_window *self, const float *bins, double *samples)
+{
+    const window *span = self->span;
+    double *first = samples + span->left;
+    memset(samples, 0, (size_t)(span->left + span->samples + span->right + 1) * sizeof(double));
+    to_samples(self->cosine, bins, first);
+    unfold_series(self->left, first);
+    unfold_series(self->right, first + span->samples);
 }
 
 sonopod_status constant_bins(const window *span, float *constant)

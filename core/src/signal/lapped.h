@@ -49,5 +49,23 @@ const cosine_transform *cosine_for(int length);
 void to_bins(const cosine_transform *self, const double *samples, float *bins);
 void to_samples(const cosine_transform *self, const float *bins, double *samples);
 
+/* All that turns a window's bins back into samples. */
+typedef struct {
+    const window *span;
+    const cosine_transform *cosine;
+    const fold *left, *right;
+} lapped_window;
+
+/* Its members are NULL if memory runs out. */
+static inline lapped_window lapped_for(const window *span)
+{
+    return (lapped_window){span, cosine_for(window_bins(span)), fold_for(span->left),
+                           fold_for(span->right)};
+}
+
+/* What one window adds to the series: samples [2 MAX_WINDOW], from its left overlap's start to one
+ * past its right one's end. */
+void to_overlapping_samples(const lapped_window *self, const float *bins, double *samples);
+
 /* The bins of a series of ones. */
 sonopod_status constant_bins(const window *span, float *constant);

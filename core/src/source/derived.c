@@ -98,6 +98,7 @@ sonopod_status derived_create(sonopod_source *parent, size_t size, derived_sourc
     *self = (derived_source){.source = *parent, .parent = parent, .memory = memory};
     self->source.emitters = 0;
     self->source.read_emitters = NULL;
+    self->source.waves = NULL;
     self->source.read = read_by_tiles;
     self->source.concurrent = 0;
     self->source.close = close_derived;

@@ -87,13 +87,14 @@ static double leakage_of(const third_octave_plan *plan, const double *spectrum, 
     const double low = top_bin(plan, grid, row - 1), high = top_bin(plan, grid, row);
     const int64_t first = (int64_t)ceil(low), last = min64((int64_t)high, grid->length / 2);
     double sum = 0;
-    for (int64_t d = 0; d < LEAK_REACH; d++) {
-        const double near = (double)d + 0.5;
+    const int64_t farthest = max64(first, max64(grid->length / 2 - last, last - first + 1));
+    for (int64_t d = 0; d < min64(LEAK_REACH, farthest); d++) {
+        const double near = (double)d + 0.5, far = near + high - low;
         const double outside = (first - 1 - d >= 0 ? spectrum[first - 1 - d] : 0) +
                                (last + 1 + d <= grid->length / 2 ? spectrum[last + 1 + d] : 0);
         const double inside =
             first + d > last ? 0 : (row ? spectrum[first + d] : 0) + spectrum[last - d];
-        sum += 4 * outside * (1 / near - 1 / (near + high - low)) + inside / near;
+        sum += (4 * outside * (high - low) + inside * far) / (near * far);
     }
     return sum / (2 * M_PI * M_PI);
 }

@@ -1,0 +1,266 @@
+#include "waves/hearing.h"
+
+#include <string.h>
+
+#include "fwh/huge.h"
+#include "kernels/waves.h"
+
+/* A dipole's near field falls by a neper in the time that sound takes from the centre to the
+ * sphere, and the others' fall faster. */
+#define RINGING_NEPERS 9
+
+/* The waves have been through the radiator's filter. This one only takes out the half rate, where a
+ * delay has no meaning, and rings for FILTER_LEAD samples. */
+#define CUT_OFF 0.485
+#define CUT_OFF_WIDTH 0.006
+enum { FILTER_LEAD = 64, LONGEST = 1 << 22 };
+
+/* Within its sphere a wave's error grows by this to the power of minus its degree. */
+#define LEAST_DISTANCE 0.9
+
+typedef struct {
+    pool memory;
+    const wave_sound *sound;
+    int parts;
+    int64_t length; /* of the transform; 0 for tones */
+    wave_bins bins[MOST_PARTS];
+    bin_row *rows[MOST_PARTS]; /* NULL for a part that is not heard */
+    int64_t chunks;
+    double *lags; /* [observers]: the delay that its phases count from, in samples */
+    float **values; /* [threads] */
+
+    double *gain; /* [length / 2] */
+    wave_receiver receive;
+    void *context;
+    double *tones;
+} hearing;
+
+int64_t ringing_samples(const wave_plan *plan, const green_function *green, double step)
+{
+    double sphere = 0;
+    for (int64_t p = 0; p < plan->parts; p++)
+        sphere = fmax(sphere, plan->part[p].sphere);
+    return (int64_t)fmin(RINGING_NEPERS * sphere / (green->medium.c0 * green->beta2 * step),
+                         LONGEST);
+}
+
+static double part_weight(const wave_sound *sound, int64_t part)
+{
+    const int is_filled = plan_first_block(sound->plan, part) < sound->first_block + sound->blocks &&
+                          plan_first_block(sound->plan, part + 1) > sound->first_block;
+    return !is_filled ? 0 : sound->weights ? sound->weights[sound->plan->part[part].zone] : 1;
+}
+
+/* Sets `own` to an observer's image in a part's axes. Returns the delay to it, in samples. */
+static double find_path(const wave_sound *sound, const wave_part *part, int64_t observer,
+                        int64_t image, double own[3], double *along)
+{
+    const green_function *green = sound->green;
+    double offset[3];
+    image_point(green->images.image + image, sound->xyz + 3 * observer, offset);
+    subtract3(offset, part->centre, offset);
+    to_part_axes(part, green, offset, own);
+    *along = dot3(green->mach, offset);
+    return (norm3(own) - *along) / (green->beta2 * green->medium.c0 * sound->step);
+}
+
+/* Each observer's is its earliest arrival. `spread` is the most by which another comes later. */
+static sonopod_status find_lags(hearing *self, double *spread)
+{
+    const wave_sound *sound = self->sound;
+    self->lags = NEW(&self->memory, sound->observers, double);
+    TRY(pool_status(&self->memory));
+    *spread = 0;
+    for (int64_t o = 0; o < sound->observers; o++) {
+        double least = INFINITY, most = 0, own[3], along = 0;
+        for (int64_t i = 0; i < sound->plan->parts * sound->green->images.count; i++) {
+            const wave_part *part = sound->plan->part + i % sound->plan->parts;
+            const double delay = find_path(sound, part, o, i / sound->plan->parts, own, &along);
+            least = fmin(least, delay), most = fmax(most, delay);
+            if (!(norm3(own) >= LEAST_DISTANCE * part->sphere))
+                return FAIL(SONOPOD_BAD_INPUT,
+                            "an observer at (%g %g %g) is within the sphere about (%g %g %g), outside "
+                            "which the model keeps the sound",
+                            sound->xyz[3 * o], sound->xyz[3 * o + 1], sound->xyz[3 * o + 2],
+                            part->centre[0], part->centre[1], part->centre[2]);
+        }
+        self->lags[o] = floor(least) - FILTER_LEAD;
+        *spread = fmax(*spread, most - self->lags[o]);
+        if (!(most < 1e12 && *spread < LONGEST))
+            return FAIL(SONOPOD_BAD_INPUT,
+                        "sound takes %.3g time steps to an observer, and %.3g to cross the body; "
+                        "the limits are 1e12 and %d",
+                        most, *spread, LONGEST);
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status take_block(void *context, int64_t index, int thread)
+{
+    const hearing *self = context;
+    const wave_sound *sound = self->sound;
+    const wave_block block = plan_block(sound->plan, sound->first_block + index);
+    if (!self->rows[block.part])
+        return SONOPOD_OK;
+    const float *values = self->values[thread];
+    TRY(sound->fill(sound->context, sound->first_block + index, thread, self->values[thread]));
+    int harmonics[BLOCK_ROWS], degrees[BLOCK_ROWS];
+    block_harmonics(sound->plan, block, harmonics, degrees);
+    pool memory = {0};
+    float *padded = NEW(&memory, self->length, float);
+    fftwf_complex *spectrum = NEW(&memory, self->chunks * LANES + 1, fftwf_complex);
+    fftwf_plan forward = self->length ? fft_plan(FFT_REAL_TO_COMPLEX, self->length) : NULL;
+    memory.failed |= self->length && !forward;
+    const sonopod_status status = pool_status(&memory);
+    for (int64_t i = 0; !status && i < block.rows; i++, values += sound->count) {
+        if (is_silent(values, sound->count))
+            continue;
+        if (forward)
+            fftwf_execute_dft_r2c(
+                forward, memcpy(padded, values, (size_t)sound->count * sizeof(float)), spectrum);
+        else
+            amplitudes_as_spectrum(values, sound->count, (float *)spectrum);
+        put_harmonic(self->bins + block.part, harmonics[i], degrees[i], spectrum,
+                     self->rows[block.part]);
+    }
+    pool_free(&memory);
+    return status;
+}
+
+static sonopod_status take_waves(hearing *self, int64_t count, double first_bin, double bin_step)
+{
+    const wave_sound *sound = self->sound;
+    self->chunks = (count - 1) / LANES + 1;
+    for (int64_t p = 0; p < sound->plan->parts; p++)
+        if (part_weight(sound, p) != 0) {
+            self->bins[p] = wave_bins_create(&self->memory, sound->plan, p, sound->green,
+                                             sound->step, count, first_bin, bin_step);
+            self->rows[p] = huge_alloc(&self->memory, self->bins[p].rows, sizeof(bin_row));
+        }
+    self->values = NEW(&self->memory, thread_count(), float *);
+    for (int t = 0; self->values && t < thread_count(); t++)
+        self->values[t] = NEW(&self->memory, BLOCK_ROWS * sound->count, float);
+    TRY(pool_status(&self->memory));
+    return parallel_for(sound->blocks, take_block, self);
+}
+
+/* Some observers, and what they have heard. */
+typedef struct {
+    int64_t first, count;
+    double *totals; /* [count][parts][chunks][2][LANES] */
+    float *table;
+} audience;
+
+/* From one of the audience's field points on. */
+static void hear_part(const hearing *self, const audience *group, int64_t part, int64_t first)
+{
+    const wave_sound *sound = self->sound;
+    const wave_part *from = sound->plan->part + part;
+    const image_set images = sound->green->images;
+    const double weight = part_weight(sound, part),
+                 per_flux = 1 / (4 * M_PI * flux_scale(sound->green, sound->step));
+    wave_points points = {0};
+    wave_listeners listeners = {(int)min64(HEARD, group->count * images.count - first),
+                                group->table, .signals = self->parts};
+    for (int i = 0; i < listeners.count; i++) {
+        const int64_t o = (first + i) / images.count, image = (first + i) % images.count;
+        double own[3], along = 0;
+        listeners.delay[i] = find_path(sound, from, group->first + o, image, own, &along) -
+                             self->lags[group->first + o];
+        set_wave_point(&points, i, own);
+        const double over = 1 / points.radius[i];
+        listeners.factor[i] = weight * images.image[image].factor * over;
+        listeners.nearness[i] = (float)(from->sphere * over);
+        listeners.flux_far[i] = (float)(per_flux * (1 - along * over));
+        listeners.flux_near[i] = (float)(-per_flux * along * over * over);
+        listeners.totals[i] = group->totals + o * self->parts * self->chunks * 2 * LANES;
+    }
+    tabulate_harmonics(from, &points, 0, group->table);
+    hear_waves(self->bins + part, self->rows[part], &listeners);
+}
+
+static sonopod_status deliver(const hearing *self, const audience *group, pool *memory)
+{
+    const int64_t bins = self->length / 2;
+    fftw_complex *spectrum = NEW(memory, bins + 1, fftw_complex);
+    double *signal = NEW(memory, self->length, double);
+    fftw_plan backward = fft_plan_double(FFT_COMPLEX_TO_REAL, self->length);
+    memory->failed |= !backward;
+    TRY(pool_status(memory));
+    for (int64_t s = 0; s < group->count * self->parts; s++) {
+        const int64_t observer = group->first + s / self->parts;
+        add_summed_bins(group->totals + s * self->length, bins,
+                        memset(spectrum, 0, (size_t)(bins + 1) * sizeof *spectrum));
+        for (int64_t b = 0; b < bins; b++)
+            spectrum[b] *= self->gain[b];
+        fftw_execute_dft_c2r(backward, spectrum, signal);
+        self->receive(self->context, observer, (int)(s % self->parts),
+                      (int64_t)self->lags[observer], self->length, signal);
+    }
+    return SONOPOD_OK;
+}
+
+static sonopod_status hear_group(void *context, int64_t index, int thread)
+{
+    (void)thread;
+    const hearing *self = context;
+    const wave_sound *sound = self->sound;
+    const int64_t size = self->parts * self->chunks * 2 * LANES;
+    int64_t rows = 0;
+    for (int64_t p = 0; p < sound->plan->parts; p++)
+        rows = max64(rows, part_rows(sound->plan->part + p));
+    pool memory = {0};
+    const audience group = {index * HEARD, min64(HEARD, sound->observers - index * HEARD),
+                            NEW(&memory, HEARD * size, double), NEW(&memory, rows * HEARD, float)};
+    sonopod_status status = pool_status(&memory);
+    for (int64_t p = 0; !status && p < sound->plan->parts; p++)
+        for (int64_t first = 0; self->rows[p] && first < group.count * sound->green->images.count;
+             first += HEARD)
+            hear_part(self, &group, p, first);
+    for (int64_t o = 0; !status && self->tones && o < group.count; o++)
+        add_summed_bins(group.totals + o * size, sound->count,
+                        self->tones + 2 * (group.first + o) * sound->count);
+    if (!status && !self->tones)
+        status = deliver(self, &group, &memory);
+    pool_free(&memory);
+    return status;
+}
+
+static sonopod_status hear_samples(hearing *self)
+{
+    const wave_sound *sound = self->sound;
+    double spread = 0;
+    TRY(find_lags(self, &spread));
+    const int64_t least = sound->count + (int64_t)spread +
+                          max64(FILTER_LEAD, ringing_samples(sound->plan, sound->green, sound->step));
+    self->length = 2 * LANES * fft_fast_length(least / (2LL * LANES) + 1);
+    const double bin_step = 1 / (double)self->length;
+    self->gain = NEW(&self->memory, self->length / 2, double);
+    TRY(take_waves(self, self->length / 2, 0, bin_step));
+    for (int64_t b = 0; b < self->length / 2; b++)
+        self->gain[b] = erfc(((double)b * bin_step - CUT_OFF) / CUT_OFF_WIDTH) / 2 * bin_step;
+    return parallel_for((sound->observers - 1) / HEARD + 1, hear_group, self);
+}
+
+sonopod_status radiate_waves(const wave_sound *sound, int parts, wave_receiver receive,
+                             void *context)
+{
+    hearing self = {.sound = sound, .parts = parts, .receive = receive, .context = context};
+    const sonopod_status status = hear_samples(&self);
+    pool_free(&self.memory);
+    return status;
+}
+
+sonopod_status add_wave_tones(const wave_sound *sound, double first_bin, double bin_step,
+                              double *spectrum)
+{
+    hearing self = {.sound = sound, .parts = 1};
+    self.tones = spectrum;
+    sonopod_status status = find_lags(&self, &(double){0});
+    if (!status)
+        status = take_waves(&self, sound->count, first_bin, bin_step);
+    if (!status)
+        status = parallel_for((sound->observers - 1) / HEARD + 1, hear_group, &self);
+    pool_free(&self.memory);
+    return status;
+}
