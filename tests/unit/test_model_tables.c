@@ -90,17 +90,19 @@ static leading_rows tables_of_pieces(const scene *field, const char *name, doubl
 }
 
 /* A checkpoint holds the waiting samples to the field's tolerance. By default that moves the modes
- * that stand in for unresolved tones, by up to that share. */
+ * that stand in for unresolved tones, by up to that share. Two of them are 3% apart in amplitude,
+ * and may swap rows. */
 static void restarts_on_any_ranks_change_no_table(void **state)
 {
     const scene *field = *state;
     const path whole = in_scene(field, "whole", 0);
     assert_ok(run_job(field, (job){whole.text, .from = -1, .last = 1500, .tables = 1}));
-    const leading_rows wanted = take_tables(whole.text),
-                       fine = tables_of_pieces(field, "fine", 1e-3),
-                       usual = tables_of_pieces(field, "usual", 0);
+    leading_rows wanted = take_tables(whole.text), fine = tables_of_pieces(field, "fine", 1e-3),
+                 usual = tables_of_pieces(field, "usual", 0);
     assert_near(wanted.end, 1500 * STEP, 1e-12);
     assert_alike(&fine, &wanted);
+    qsort(wanted.frequency, ROWS, sizeof(double), rising_doubles);
+    qsort(usual.frequency, ROWS, sizeof(double), rising_doubles);
     for (int i = 0; i < ROWS; i++) {
         assert_near(usual.sigma[i], wanted.sigma[i], 1e-3 * wanted.sigma[i]);
         assert_near(usual.frequency[i], wanted.frequency[i], 0.01 * wanted.frequency[i]);

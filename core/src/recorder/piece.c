@@ -75,18 +75,17 @@ static sonopod_status choose_steps(frame *target, const piece *rows)
     double *shape = NEW(&target->memory, count, double),
            *cost = NEW(&target->memory, count, double), gain[BANDS] = {0};
     TRY(team_agree(owner->ranks, pool_status(&target->memory)));
-    /* A field's promise is for the sum over all frequencies. */
-    const int bands = owner->id < SONOPOD_FIELDS ? 1 : BANDS;
-    budget plan = {.bands = bands, .shape = shape, .cost = {cost}, .gain = gain};
-    for (int part = 1; part <= bands; part++)
-        plan.edges[part] = (int)(bins * part * part / bands / bands);
+    budget plan = {.bands = BANDS, .shape = shape, .cost = {cost}, .gain = gain};
+    for (int part = 1; part <= BANDS; part++)
+        plan.edges[part] = (int)(bins * part * part / BANDS / BANDS);
     const double share = stream_checkpoint_share(owner);
     for (int64_t g = 0; g < target->groups; g++) {
         double power[MAX_WINDOW] = {0};
         find_power(owner, g, (int)bins, rows, power);
-        if (bands > 1 || rows->ending != ENDS_IN_FOLD)
+        /* A field has no faint bands that a fold's little leakage could spoil. */
+        if (owner->id >= ACOUSTIC || rows->ending != ENDS_IN_FOLD)
             limit_slopes((int)bins, rows, is_seamless(owner, rows), power);
-        for (int part = 0; part < bands; part++)
+        for (int part = 0; part < BANDS; part++)
             for (int b = plan.edges[part]; b < plan.edges[part + 1]; b++) {
                 const double allowed = fmax(share * power[b], 1e-150);
                 shape[g * bins + b] = sqrt(allowed);
