@@ -1,5 +1,6 @@
 """Models that keep the sound as spherical waves: when they do, and that FW-H gives the same."""
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -87,13 +88,6 @@ def test_the_promise_holds_for_each_choice_of_zones(wake, tmp_path, zones):
     assert against_record(record, observers, time, got, zone_weights=weights).hold()
 
 
-def test_the_logged_error_is_what_check_finds(wake):
-    _, folder, info = wake
-    lines = sonopod("check", folder / "model").stdout.splitlines()
-    found = max(float(line.split()[-2]) for line in lines if line.startswith("worst band"))
-    assert found == pytest.approx(info["acoustic"]["band_error"], abs=0.003)
-
-
 @pytest.mark.parametrize(
     "options",
     [
@@ -123,6 +117,24 @@ def test_a_damaged_model_names_times_that_work(wake, tmp_path):
     assert np.array_equal(fwh(tmp_path / "model", *options)[1], fwh(folder / "model", *options)[1])
 
 
+def band_errors(folder, observers, fmax):
+    got = package.Model(folder / "model").fwh(observers)
+    times = np.where(np.isfinite(got.pressure), got.time, np.nan)
+    spans = np.c_[np.nanmin(times, axis=1), np.nanmax(times, axis=1)]
+    want = fwh(folder / "record.h5", observers, folder)
+    return level_errors((got.time, got.pressure), want, spans, fmax)
+
+
+def test_a_long_record_has_no_seams(tmp_path):
+    """It is radiated in pieces. A step between them would drown a quadrupole's faint low bands."""
+    record = directive.lateral_quadrupole(seed=1, samples=directive.PERIOD)
+    info = compress(record, tmp_path, "--nearest", record.radius)
+    assert info["acoustic"]["waves"] > 0
+    assert band_errors(tmp_path, record.observers((100,), each=60), info["fmax"]).max() <= 0.1
+    checked = re.findall(r"worst band.*: (\S+) dB", sonopod("check", tmp_path / "model").stdout)
+    assert max(map(float, checked)) == pytest.approx(info["acoustic"]["band_error"], abs=0.003)
+
+
 def test_a_slender_surface_has_waves_from_the_default_distance(tmp_path):
     """Wave packets along a tilted pipe that is open at one end."""
     surface = records.cylinder(0.1, 0.8, 0.02)
@@ -144,13 +156,7 @@ def test_a_slender_surface_has_waves_from_the_default_distance(tmp_path):
         observers += (record.centres[face] - observers) * (1 - nearest / gap)[:, None]
     observers = observers[faces.query(observers)[0] > 0.999 * nearest]
     assert len(observers) > 100
-    got, want = (
-        package.Model(tmp_path / "model").fwh(observers),
-        fwh(tmp_path / "record.h5", observers, tmp_path),
-    )
-    times = np.where(np.isfinite(got.pressure), got.time, np.nan)
-    spans = np.c_[np.nanmin(times, axis=1), np.nanmax(times, axis=1)]
-    assert level_errors((got.time, got.pressure), want, spans, info["fmax"]).max() <= 0.1
+    assert band_errors(tmp_path, observers, info["fmax"]).max() <= 0.1
 
 
 @pytest.mark.parametrize("samples", [12, 40])

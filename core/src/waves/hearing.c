@@ -7,13 +7,14 @@
 
 /* A dipole's near field falls by a neper in the time that sound takes from the centre to the
  * sphere, and the others' fall faster. */
-#define RINGING_NEPERS 9
+#define RINGING_NEPERS 8
+#define PIECE_RINGING 2 /* times as long, since the pieces' seams must vanish */
 
 /* The waves have been through the radiator's filter. This one only takes out the half rate, where a
- * delay has no meaning, and rings for FILTER_LEAD samples. */
+ * delay has no meaning, and rings for PIECE_LEAD samples after a cut. */
 #define CUT_OFF 0.485
 #define CUT_OFF_WIDTH 0.006
-enum { FILTER_LEAD = 64, LONGEST = 1 << 22 };
+enum { SMOOTH_LEAD = 32, PIECE_LEAD = 176, LONGEST = 1 << 22 };
 
 /* Within its sphere a wave's error grows by this to the power of minus its degree. */
 #define LEAST_DISTANCE 0.9
@@ -42,6 +43,11 @@ int64_t ringing_samples(const wave_plan *plan, const green_function *green, doub
         sphere = fmax(sphere, plan->part[p].sphere);
     return (int64_t)fmin(RINGING_NEPERS * sphere / (green->medium.c0 * green->beta2 * step),
                          LONGEST);
+}
+
+static int64_t filter_lead(const wave_sound *sound)
+{
+    return sound->is_piece ? PIECE_LEAD : SMOOTH_LEAD;
 }
 
 static double part_weight(const wave_sound *sound, int64_t part)
@@ -84,7 +90,7 @@ static sonopod_status find_lags(hearing *self, double *spread)
                             sound->xyz[3 * o], sound->xyz[3 * o + 1], sound->xyz[3 * o + 2],
                             part->centre[0], part->centre[1], part->centre[2]);
         }
-        self->lags[o] = floor(least) - FILTER_LEAD;
+        self->lags[o] = floor(least) - (double)filter_lead(sound);
         *spread = fmax(*spread, most - self->lags[o]);
         if (!(most < 1e12 && *spread < LONGEST))
             return FAIL(SONOPOD_BAD_INPUT,
@@ -232,7 +238,7 @@ static sonopod_status hear_samples(hearing *self)
     double spread = 0;
     TRY(find_lags(self, &spread));
     const int64_t least = sound->count + (int64_t)spread +
-                          max64(FILTER_LEAD, ringing_samples(sound->plan, sound->green, sound->step));
+                          max64(filter_lead(sound), (sound->is_piece ? PIECE_RINGING : 1) * ringing_samples(sound->plan, sound->green, sound->step));
     self->length = 2 * LANES * fft_fast_length(least / (2LL * LANES) + 1);
     const double bin_step = 1 / (double)self->length;
     self->gain = NEW(&self->memory, self->length / 2, double);

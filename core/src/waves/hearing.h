@@ -15,6 +15,7 @@ typedef struct {
     int64_t first_block, blocks, count;
     sonopod_status (*fill)(void *context, int64_t block, int thread, float *values);
     void *context;
+    int is_piece; /* its samples break off, and another piece goes on there */
 } wave_sound;
 
 /* Sample 0 of `signal` is the observer's sample `first`, counted from the values' first. Part 0 is

@@ -2,7 +2,7 @@
 
 #include "kernels/fwh_sums.h"
 
-enum { LONGEST_PIECE = 1600 };
+enum { LONGEST_PIECE = 2560 };
 
 typedef struct {
     sonopod_source *source;
@@ -80,7 +80,7 @@ sonopod_status radiate_stored_waves(sonopod_source *source, const wave_audience 
                                   .blocks = plan_first_block(plan, plan->parts),
                                   .count = self.count,
                                   .fill = fill_changes,
-                                  .context = &self};
+                                  .context = &self, .is_piece = pieces > 1};
         report_progress("FW-H", (double)i / (double)pieces);
         status = radiate_waves(&sound, audience->parts, receive, &self);
         add_fluxes(&self);
