@@ -82,7 +82,8 @@ sonopod_status sonopod_recorder_push(sonopod_recorder *recorder, double time, co
                                      const double *rho, const double *U);
 
 /* Make the model on disk whole up to the latest sample; recording can go on. If `checkpoint` is
- * set, also write that file, from which a later run can resume. */
+ * set, also write that file, from which a later run can resume. The running POD goes beside it,
+ * with "-modes" after the name, and the one beside the checkpoint before is removed. */
 sonopod_status sonopod_recorder_save(sonopod_recorder *recorder, const char *checkpoint);
 
 sonopod_recorder_report sonopod_recorder_describe(const sonopod_recorder *recorder);
