@@ -9,7 +9,7 @@ from cases import C0, entry
 def test_each_zone_has_its_cells_and_a_coarse_one_is_flagged(case):
     case.decompose(2)
     outer = "type sphere; centre (0 0 0); radius 0.8; spacing 0.1;"
-    log = case.run(entry() + entry("fMax 2000;", outer, "outer"), steps=120, every=60)
+    log = case.run(entry() + entry("fMax 2000;", outer, "outer"), steps=200, every=100)
     sizes = [
         sonopod.Model(case.path / "postProcessing" / name).surface.cell_sizes[0]
         for name in ("noise", "outer")

@@ -3,6 +3,7 @@
 
 #include "coupling/sampler.h"
 #include "recorder/journal.h"
+#include "sonopod/findings.h"
 #include "surface/cutting.h"
 #include "surface/follower.h"
 
@@ -88,6 +89,7 @@ struct sonopod_coupling {
     char logged_notice[MESSAGE_SIZE];
     int warned_of_step, warned_of_fault, logged_resolution;
     unsigned logged_findings; /* a bit for each kind */
+    sonopod_finding summary;  /* the latest that was logged */
     int64_t examined_steps;
 };
 

@@ -51,18 +51,24 @@ void log_resolution(sonopod_coupling *self, double fmax)
 }
 
 /* Before the end, and in a quiet log, only warnings are due. The summary comes with any that is
- * new.
- */
+ * new, and again at the end if it has changed. */
 static void log_lines(sonopod_coupling *self, const sonopod_findings *found, int last)
 {
     const sonopod_finding *end = found->line + found->lines;
+    const int all = last && !self->schedule.quiet;
     int warns = 0;
     for (const sonopod_finding *line = found->line; line < end; line++)
         warns |= line->warning && !is_logged(self, line);
-    for (const sonopod_finding *line = found->line; line < end; line++)
-        if ((line->kind == SONOPOD_SUMMARY && warns) ||
-            (!is_logged(self, line) && (line->warning || (last && !self->schedule.quiet))))
-            log_line(self, line);
+    for (const sonopod_finding *line = found->line; line < end; line++) {
+        const int sums_up = line->kind == SONOPOD_SUMMARY;
+        const int is_new =
+            sums_up ? strcmp(line->text, self->summary.text) != 0 : !is_logged(self, line);
+        if (!is_new || !(all || line->warning || (sums_up && warns)))
+            continue;
+        log_line(self, line);
+        if (sums_up)
+            self->summary = *line;
+    }
 }
 
 static sonopod_status examine(sonopod_coupling *self, int64_t steps, int last)
