@@ -132,6 +132,22 @@ def test_bodies_are_found_step_by_step(tmp_path):
     assert_sounds_like_the_sum(model, wheels, tmp_path)
 
 
+@pytest.mark.parametrize("gain, planned", [(0, 0.2), (1e3, 0.4)])
+def test_the_sample_rate_suits_the_fastest_body(tmp_path, gain, planned):
+    """A speed that changes is planned for with a reserve."""
+    rotor, stator = Wheel(0.2 * C0 / 0.04), Wheel(0, root=0.3)
+    moved = rotor.geometry(rotor.omega * TIME + gain * TIME**2)
+    centres, areas = map(np.hstack, zip(moved, stator.geometry()))
+    surface = sp.Surface(centres[0], areas[0], solid=True, motion=sp.Motion(unsteady=True))
+    air, p = sp.Medium(C0, RHO0, P0), np.hstack([rotor.p, stator.p])
+    with sp.Recorder(tmp_path, surface, air, TIME[1], fmax=1000, fields=[]) as recorder:
+        for n in range(100):
+            recorder.place(TIME[n], centres[n], areas[n])
+            if n >= 2:
+                recorder.push(TIME[n], p[n])
+    assert 0.4 / sp.Model(tmp_path).step == pytest.approx(1000 * (1 + planned), rel=0.01)
+
+
 def test_a_body_may_split_off_later(tmp_path):
     front, rear = Wheel(1000, 3), Wheel(1000, 5, (0, 0, 0.015))
     angles = 1000 * TIME - 1e8 * np.maximum(TIME - 0.012, 0) ** 4

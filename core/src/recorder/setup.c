@@ -80,7 +80,8 @@ static void find_sphere(const sonopod_surface *surface, layout *shape)
 static double planned_mach(const sonopod_surface *surface, const sonopod_medium *medium)
 {
     const double mach = tip_mach(surface, medium);
-    if (!surface->motion.unsteady || surface->motion.knots > 0)
+    if (!surface->motion.unsteady || surface->motion.knots > 0 ||
+        (surface->bodies && surface->bodies->steady))
         return mach;
     return fmin(fmax(SPEED_RESERVE * mach, LEAST_PLANNED_MACH), 1);
 }

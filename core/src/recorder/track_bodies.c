@@ -98,7 +98,9 @@ sonopod_status track_plan_for_bodies(sonopod_recorder *self)
 {
     track *own = &self->track;
     layout *shape = &self->shape;
-    if (own->bodies.count == 1 || shape->surface.bodies || own->faces.seen < 2 ||
+    /* Two steps tell the shafts, and a third whether they turn steadily. */
+    const int64_t planned = shape->surface.bodies ? shape->surface.bodies->knots : 1;
+    if (own->bodies.count == 1 || min64(own->faces.seen, 3) <= planned ||
         self->state.totals.steps > 0)
         return SONOPOD_OK;
     const sonopod_knot *paths[MOST_BODIES] = {0};

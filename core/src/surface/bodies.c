@@ -10,6 +10,7 @@ enum { SHORT_PATH = 8 }; /* knots: it cannot tell yet whether a body only rocks 
 
 /* Of the surface's radius: a body that circles from farther off is taken to fly. */
 #define FARTHEST_SHAFT 2
+#define STEADY_CHANGE 1e-6 /* of the fastest speed */
 #define FASTEST_BOUND 0.95 /* Mach */
 
 static sonopod_motion along(const sonopod_motion *motion, const sonopod_knot *path)
@@ -63,6 +64,23 @@ static sonopod_motion find_shaft(const sonopod_surface *surface, const sonopod_k
     return shaft;
 }
 
+/* A drift is that of a chord, and so varies a little with the step. */
+static int keep_their_rates(const sonopod_surface *surface, int count,
+                            const sonopod_knot *const *paths)
+{
+    double middle[3], radius = 0, speed = 0, change = 0;
+    sonopod_surface_extent(surface, middle, &radius);
+    for (int b = 0; b < count; b++)
+        for (int64_t i = 2; i < surface->motion.knots; i++) {
+            const twist first = twist_between(paths[b], paths[b] + 1),
+                        rate = twist_between(paths[b] + i - 1, paths[b] + i);
+            speed = fmax(speed, radius * norm3(rate.spin) + norm3(rate.drift));
+            change = fmax(change, radius * distance3(rate.spin, first.spin) +
+                                      1e-2 * distance3(rate.drift, first.drift));
+        }
+    return change < STEADY_CHANGE * speed;
+}
+
 sonopod_bodies *bodies_create(pool *memory, const sonopod_surface *surface, const body_list *list,
                               const sonopod_knot *const *paths)
 {
@@ -73,6 +91,7 @@ sonopod_bodies *bodies_create(pool *memory, const sonopod_surface *surface, cons
     if (!self || !of_face || !centres || !areas)
         return NULL;
     self->faces = faces, self->knots = surface->motion.knots;
+    self->steady = keep_their_rates(surface, list->count, paths);
     self->list = *list, self->list.of_face = of_face;
     for (int b = 0; b < list->count; b++) {
         rigid_body *body = self->items + b;

@@ -26,6 +26,7 @@ typedef struct {
 
 struct sonopod_bodies {
     int64_t faces, knots; /* of the surface that they are for */
+    int steady;           /* all of them keep their rates along those knots */
     body_list list;
     rigid_body items[MOST_BODIES];
 };
