@@ -67,6 +67,17 @@ def shake(case, kind, still=0):
     )
 
 
+def restarted(case, folder, entries):
+    """A copy that goes on from the last write, on two ranks."""
+    broken = case.copy(folder / "broken")
+    # The boundary condition cannot read its own value back, and v1912's ranks seek its data here.
+    shutil.copy(case.path / "0/pointDisplacement", broken.times()[-1])
+    (folder / "constant").symlink_to(case.path / "constant")
+    broken.decompose(2)
+    assert broken.run(entries, steps=STEPS).count("continued from") == 2
+    return broken
+
+
 def decibels(sound, reference):
     """The worst difference in level, over the times that both have heard."""
     levels = []
@@ -82,13 +93,7 @@ def test_a_wall_sounds_like_a_fixed_surface_around_it(case, tmp_path, kind):
     shake(case, kind)
     entries = entry(BAND, WALL) + entry(BAND, name="around")
     case.run(entries, steps=STEPS, every=100)
-    broken = case.copy(tmp_path / "broken")
-    # The boundary condition cannot read its own value back, and v1912's ranks seek its data here.
-    shutil.copy(case.path / "0/pointDisplacement", broken.times()[-1])
-    (tmp_path / "constant").symlink_to(case.path / "constant")
-    broken.decompose(2)
-    assert broken.run(entries, steps=STEPS).count("continued from") == 2
-    for run in case, broken:
+    for run in case, restarted(case, tmp_path, entries):
         run.tool("sonopod", "check", run.model)
         assert run.info()["deforms"] == (kind == "pulsating")
         around = run.sound(observers=FAR, source="postProcessing/around")

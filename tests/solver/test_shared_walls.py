@@ -1,9 +1,7 @@
 """Walls that move differently in one entry."""
-import shutil
-
 from cases import TOLERANCE, entry
 from scipy.interpolate import make_interp_spline
-from test_motion import BAND, FAR, STEPS, WALL, shake
+from test_motion import BAND, FAR, STEPS, WALL, restarted, shake
 
 
 def test_a_moving_and_a_still_wall_share_an_entry(case, tmp_path):
@@ -11,12 +9,7 @@ def test_a_moving_and_a_still_wall_share_an_entry(case, tmp_path):
     shake(case, "oscillating")
     entries = entry(BAND, "type patches; patches (sphere far);") + entry(BAND, WALL, "alone")
     case.run(entries, steps=STEPS, every=100)
-    broken = case.copy(tmp_path / "broken")
-    shutil.copy(case.path / "0/pointDisplacement", broken.times()[-1])
-    (tmp_path / "constant").symlink_to(case.path / "constant")
-    broken.decompose(2)
-    assert broken.run(entries, steps=STEPS).count("continued from") == 2
-    for run in case, broken:
+    for run in case, restarted(case, tmp_path, entries):
         run.tool("sonopod", "check", run.model)
         assert run.info()["bodies"] == 2 and not run.info()["deforms"]
         # The outer wall is so large that the whole surface is heard for a few samples only.

@@ -235,10 +235,11 @@ static sonopod_status make_streams(sonopod_recorder *self)
                                                     self->zero + self->columns[s],
                                                     self->offset + self->columns[s]);
         }
-    float *shared = NEW(&self->band_memory,
-                        max64(room[SONOPOD_P] + room[SONOPOD_RHO],
-                              max64(room[SONOPOD_U], max64(room[ACOUSTIC], room[DEFORMATION] + room[WAVES]))),
-                        float);
+    float *shared =
+        NEW(&self->band_memory,
+            max64(room[SONOPOD_P] + room[SONOPOD_RHO],
+                  max64(room[SONOPOD_U], max64(room[ACOUSTIC], room[DEFORMATION] + room[WAVES]))),
+            float);
     TRY(pool_status(&self->band_memory));
     for (int s = 0; s < STREAMS; s++)
         self->streams[s].coefficients = shared + (s == SONOPOD_RHO ? room[SONOPOD_P] : 0);
