@@ -92,6 +92,14 @@ def test_bands_with_few_cycles(tmp_path):
     assert against_record(record, observers, time, pressures).hold()
 
 
+@pytest.mark.xfail(reason="its sources cancel to the floor of single precision")
+@pytest.mark.parametrize("nearest", [0.063, 0.3], ids=["sources", "waves"])
+def test_a_spinning_mode_below_its_cut_on(tmp_path, nearest):
+    record = directive.spinning_mode().samples(slice(1000))
+    compress(record, tmp_path, "--fmax", 2000, "--nearest", nearest)
+    sonopod("check", tmp_path / "model")
+
+
 def test_beside_a_turning_surface(tmp_path):
     record = records.broadband(samples=900, spacing=0.045, seed=7, with_wake=False)
     record = replace(record, motion=dict(origin=(0, 0, 0), omega=(0, 0, 600.0), velocity=(0, 0, 0)))

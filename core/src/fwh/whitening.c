@@ -12,9 +12,6 @@
 /* A force radiates a third of the power of an equal mass term; this is near the root of that. */
 #define LOADING_WEIGHT 0.625F
 
-/* What the equivalent sources miss radiates this share of a face's power, or less. */
-#define NEGLIGIBLE_POWER 1e-10
-
 /* The kernel is a weighted sum at three shares of the highest wavenumber, all set by hand. Most
  * bits go to the middle of the band, and the low one gives weight to errors that add up there. */
 static const double KERNEL_SHARES[3] = {1, 0.625, 0.0625}, KERNEL_WEIGHTS[3] = {0.02, 0.2, 0.8};
@@ -45,7 +42,7 @@ void radiation_kernel(const double *a, const double *centres, const int64_t *fac
 }
 
 sonopod_status whitening_choose(const double *centres, const int64_t *faces, int count,
-                                wavenumbers range, uint16_t *pivots, int *rank)
+                                wavenumbers range, double negligible, uint16_t *pivots, int *rank)
 {
     pool memory = {0};
     double *matrix = NEW(&memory, (int64_t)count * count, double), work[2 * MAX_TILE_FACES];
@@ -55,7 +52,7 @@ sonopod_status whitening_choose(const double *centres, const int64_t *faces, int
                          matrix + (int64_t)i * count + i);
     lapack_int order[MAX_TILE_FACES], found = 0;
     LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, matrix, count, order, &found,
-                        NEGLIGIBLE_POWER, work);
+                        negligible, work);
     for (int i = 0; i < found; i++)
         pivots[i] = (uint16_t)(order[i] - 1);
     *rank = (int)found;

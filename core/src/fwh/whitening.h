@@ -26,9 +26,10 @@ typedef struct {
 void radiation_kernel(const double *a, const double *centres, const int64_t *faces, int count,
                       wavenumbers range, double *row);
 
-/* Fills pivots [count] for the faces [count] of a tile, and says how many are needed. */
+/* Fills pivots [count] for the faces [count] of a tile, and says how many are needed. What
+ * those miss radiates a `negligible` share of a face's power, or less. */
 sonopod_status whitening_choose(const double *centres, const int64_t *faces, int count,
-                                wavenumbers range, uint16_t *pivots, int *rank);
+                                wavenumbers range, double negligible, uint16_t *pivots, int *rank);
 
 /* Computes the factors from self's faces, rank and pivots. */
 sonopod_status whitening_factor(pool *memory, const double *centres, const int64_t *faces,

@@ -25,6 +25,11 @@ enum { SHORTEST_HOP = 16, VOLUME_HOP = 64, PLANNED_WINDOWS = 8, LONGEST_REACH = 
 /* In radii: the sphere holds a known path that strays no farther than this. */
 #define WIDEST_SWAY 4
 
+/* Of a face's power. Every reader must be able to factor the equivalent sources again, which limits
+ * how close together they may be. A reader of waves never does. */
+#define NEGLIGIBLE_POWER 1e-10
+#define NEGLIGIBLE_UNDER_WAVES 1e-12
+
 #define NEAREST_RADII 0.3 /* the default of `nearest` */
 
 sonopod_settings sonopod_default_settings(void)
@@ -179,7 +184,7 @@ static sonopod_status find_emitters(void *context, int64_t own_tile, int thread)
     if (!emitters->pivots) {
         uint16_t *pivots = NEW(memory, emitters->faces, uint16_t);
         TRY(pool_status(memory));
-        TRY(whitening_choose(shape->surface.centres, faces, emitters->faces, shape->range, pivots,
+        TRY(whitening_choose(shape->surface.centres, faces, emitters->faces, shape->range, has_waves(shape) ? NEGLIGIBLE_UNDER_WAVES : NEGLIGIBLE_POWER, pivots,
                              &emitters->rank));
         emitters->pivots = pivots;
     }

@@ -10,12 +10,17 @@ static double debye(double z)
     return z < 1 ? acosh(1 / z) - sqrt(1 - z * z) : 0;
 }
 
+/* Sources can cancel by far more in their far field than in their near one, as a spinning mode does
+ * below its cut-on. So j_l alone must fall by up to this much more, to the rounding of a float. */
+#define FAR_DEPTH 5.5
+
 /* Where j_l(k inner) h_l(k outer) has fallen by `depth`, or one above the limit. */
 static int64_t last_term(double inner, double outer, double wavenumber, double depth)
 {
-    const double x = fmax(wavenumber * outer, 1e-6), share = fmax(inner / outer, 1e-6);
+    const double x = fmax(wavenumber * outer, 1e-6), share = fmax(inner / outer, 1e-6),
+                 far = fmin(fmax(depth - FAR_DEPTH, 0), FAR_DEPTH);
     double l = fmin(floor(x * share) + 1, MOST_DEGREE + 1);
-    while (l <= MOST_DEGREE && l * (debye(x * share / l) - debye(x / l)) < depth)
+    while (l <= MOST_DEGREE && l * debye(x * share / l) - fmax(l * debye(x / l), far) < depth)
         l++;
     return (int64_t)l;
 }
