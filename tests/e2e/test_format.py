@@ -168,7 +168,9 @@ def decode(found, wanted, size):
         if (kind, stream) == (4, wanted):
             grow(reflectors, payload.block(), size)
         elif (kind, stream) == (5, wanted):
-            bins = padded_bins(samples) if stream in (3, 5) and right == 0 else samples + samples % 2
+            bins = (
+                padded_bins(samples) if stream in (3, 5) and right == 0 else samples + samples % 2
+            )
             series = np.hstack([series, window(payload, reflectors, size, bins)[:, :samples]])
             if left:
                 unfold(series, first, left)
@@ -297,12 +299,22 @@ def test_a_sphere_in_a_flow_is_coded_as_waves(tmp_path):
     layout = found[1][-1].data
     at = layout.index(struct.pack("<2q", 0, 1), len(layout) - 300)
     top, orders, *numbers = struct.unpack_from("<2q15d", layout, at + 16)
-    centre, axes, sphere, lead = numbers[:3], np.reshape(numbers[3:12], (3, 3)), numbers[14], layout[at - 1] + 20
+    centre, axes, sphere, lead = (
+        numbers[:3],
+        np.reshape(numbers[3:12], (3, 3)),
+        numbers[14],
+        layout[at - 1] + 20,
+    )
     offset = np.array([2.0, -1, 0.5]) - centre
     along = mach * (offset @ mach) / (mach @ mach)
     own = axes @ (along + beta2**0.5 * (offset - along))
     distance = np.linalg.norm(own)
-    rows = [(n, y) for m in range(orders + 1) for n in range(m, top + 1) for y in harmonic(n, m, own / distance)]
+    rows = [
+        (n, y)
+        for m in range(orders + 1)
+        for n in range(m, top + 1)
+        for y in harmonic(n, m, own / distance)
+    ]
     degrees, shapes = np.array(rows).T[..., None]
     waves = decode(found, 5, len(rows) + 1)
     assert waves.shape[1] == samples + 2 * lead
@@ -315,7 +327,12 @@ def test_a_sphere_in_a_flow_is_coded_as_waves(tmp_path):
     time = record.step * np.arange(40, 120)
     turn = np.exp(2j * np.pi * source.frequency * time)
     amplitudes = 2 * np.mean(waves[:, lead + 40 : lead + 120] / turn, axis=1, keepdims=True)
-    paths = shapes * np.exp(1j * k * (mach @ offset - sphere)) * hankel(k * distance) / hankel(k * sphere)
+    paths = (
+        shapes
+        * np.exp(1j * k * (mach @ offset - sphere))
+        * hankel(k * distance)
+        / hankel(k * sphere)
+    )
     want, _ = source.amplitudes(offset + centre)
     assert np.sum(amplitudes[:-1] * paths) / sphere == pytest.approx(want, 5e-3)
     mass = 2 * np.mean(source_terms(record)[0][40:120].sum(axis=1) / turn)

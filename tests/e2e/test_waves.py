@@ -13,7 +13,6 @@ from support.command import fwh, read_signals, read_table, sonopod
 from support.promise import against_record, level_errors, waveform_error
 
 
-
 def compress(record, folder, *options, name="model"):
     path = record.save(folder / "record.h5")
     sonopod("compress", path, "-o", folder / name, "--fields", "none", *options)
@@ -36,7 +35,9 @@ def worst_waveform(got, want):
     return max(map(waveform_error, got, want))
 
 
-@pytest.mark.parametrize("mach, gap", [((0, 0, 0), 0.3), ((0.3, -0.2, 0.35), 0.6)], ids=["still", "flow"])
+@pytest.mark.parametrize(
+    "mach, gap", [((0, 0, 0), 0.3), ((0.3, -0.2, 0.35), 0.6)], ids=["still", "flow"]
+)
 def test_a_dipole_is_exact_to_both_ends(tmp_path, mach, gap):
     source = records.Multipole(mach=mach, axis=(0.6, 0, 0.8))
     record = source.record(records.sphere(rings=24), samples=300)
@@ -50,7 +51,9 @@ def test_thickness_is_the_sound_of_the_net_mass_flux(tmp_path):
     """For a small surface that is the record's own."""
     source = records.Multipole(frequency=20, at=(0, 0, 0), mach=(0.2, 0, 0))
     record = source.record(records.sphere(rings=20), samples=300)
-    assert compress(replace(record, U=record.U + 0.01 * record.centres), tmp_path)["acoustic"]["waves"]
+    assert compress(replace(record, U=record.U + 0.01 * record.centres), tmp_path)["acoustic"][
+        "waves"
+    ]
     both(tmp_path, record.observers((30, 1000)))
     folders = [tmp_path / f"from {name}" for name in ("model", "record.h5")]
     got, want = (read_signals(folder / "thickness.csv")[1] for folder in folders)
@@ -139,9 +142,15 @@ def test_a_slender_surface_has_waves_from_the_default_distance(tmp_path):
     """Wave packets along a tilted pipe that is open at one end."""
     surface = records.cylinder(0.1, 0.8, 0.02)
     kept, turn = surface["zone"] < 2, scipy.spatial.transform.Rotation.from_rotvec([0.5, 0.9, 0])
-    surface = dict(zone=surface["zone"][kept], centres=turn.apply(surface["centres"][kept]), areas=turn.apply(surface["areas"][kept]))
+    surface = dict(
+        zone=surface["zone"][kept],
+        centres=turn.apply(surface["centres"][kept]),
+        areas=turn.apply(surface["areas"][kept]),
+    )
     z, cycles = np.linspace(-0.3, 0.3, 16)[:, None], np.fft.rfftfreq(directive.PERIOD)
-    packet = np.exp(-2j * np.pi * cycles * z / (0.8 * records.C0 * directive.STEP) - (z / 0.15) ** 2)
+    packet = np.exp(
+        -2j * np.pi * cycles * z / (0.8 * records.C0 * directive.STEP) - (z / 0.15) ** 2
+    )
     fluxes = np.fft.irfft(np.fft.rfft(directive.noise(3)) * packet)
     record = directive.monopoles(surface, turn.apply(z * [0, 0, 1]), fluxes, samples=700)
     info = compress(record, tmp_path)

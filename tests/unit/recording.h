@@ -99,7 +99,10 @@ static inline int scene_destroy(void **state)
 }
 
 #define scene_test(test) cmocka_unit_test_setup_teardown(test, scene_create, scene_destroy)
-#define wave_scene_test(test) {"waves: " #test, test, wave_scene_create, scene_destroy, NULL}
+#define wave_scene_test(test)                                                                      \
+    {                                                                                              \
+        "waves: " #test, test, wave_scene_create, scene_destroy, NULL                              \
+    }
 
 typedef struct {
     char text[96];

@@ -181,6 +181,8 @@ static void whatever_happens_the_saved_times_sound_right(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {scene_test(whatever_happens_the_saved_times_sound_right), wave_scene_test(whatever_happens_the_saved_times_sound_right)};
+    const struct CMUnitTest tests[] = {
+        scene_test(whatever_happens_the_saved_times_sound_right),
+        wave_scene_test(whatever_happens_the_saved_times_sound_right)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

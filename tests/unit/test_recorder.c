@@ -157,7 +157,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {scene_test(any_number_of_ranks_can_continue_any_other),
                                        wave_scene_test(any_number_of_ranks_can_continue_any_other),
-scene_test(one_ranks_failure_reaches_all),
+                                       scene_test(one_ranks_failure_reaches_all),
                                        scene_test(odd_records_come_back_within_the_tolerance),
                                        scene_test(a_bad_sample_is_refused_and_the_rest_is_saved)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -74,8 +74,8 @@ struct sonopod_source {
     const sonopod_label *labels; /* [SONOPOD_FIELDS], or NULL */
     double clearance; /* likewise in metres from the faces: a model's setting `nearest` */
 
-    /* NULL, or the sound of a model that holds spherical waves and has no emitters. Only the library
-     * reads it. */
+    /* NULL, or the sound of a model that holds spherical waves and has no emitters. Only the
+     * library reads it. */
     const struct sonopod_waves *waves;
 };
 

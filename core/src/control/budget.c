@@ -105,8 +105,8 @@ sonopod_status spend_budget(frame *window_frame, budget *self)
     /* A uniform quantiser's error has a variance of step^2 / 12. */
     const layout *shape = window_frame->owner->shape;
     const int id = window_frame->owner->id;
-    const double values =
-        (double)(id == WAVES ? plan_rows(&shape->waves) : shape->surface.faces * stream_components(id));
+    const double values = (double)(id == WAVES ? plan_rows(&shape->waves)
+                                               : shape->surface.faces * stream_components(id));
     for (int band = 0; band < self->bands; band++)
         if (self->gain[band] == 0)
             self->gain[band] = fmin(sqrt(12 / (CODED_SHARE * values)), COARSEST_GAIN);

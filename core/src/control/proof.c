@@ -101,7 +101,8 @@ static void add_heard(void *context, int64_t o, int part, int64_t first, int64_t
     const int64_t shift = first - (w < 0 ? shape->proof_delays[o] : self->witnesses[w].delay);
     double *signal = w < 0 ? self->got + (self->zone * PROOF_OBSERVERS + o) * self->length
                            : self->heard + w * self->length;
-    for (int64_t j = self->fixed ? 0 : max64(0, -shift); j < min64(count, self->length - shift); j++)
+    for (int64_t j = self->fixed ? 0 : max64(0, -shift); j < min64(count, self->length - shift);
+         j++)
         signal[max64(shift + j, 0)] += distance * pressure[j];
 }
 
@@ -152,10 +153,9 @@ static sonopod_status add_waves(proof *self)
     green_function green;
     double weights[SONOPOD_MAX_ZONES] = {0};
     TRY(layout_body(&self->memory, shape, &green));
-    const wave_audience listeners = {&green,    PROOF_OBSERVERS + self->witness_count,
-                                     self->xyz, weights,
-                                     1,         add_heard,
-                                     .context = self};
+    const wave_audience listeners = {
+        &green,         PROOF_OBSERVERS + self->witness_count, self->xyz, weights, 1, add_heard,
+        .context = self};
     for (self->zone = 0; self->zone < shape->surface.zones; weights[self->zone++] = 0) {
         weights[self->zone] = 1;
         TRY(radiate_stored_waves(self->source, &listeners));

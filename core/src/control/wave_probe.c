@@ -18,7 +18,8 @@ static sonopod_status fill_tones(void *context, int64_t block, int thread, float
     const listening *job = context;
     const frame *target = job->target;
     const stream *owner = target->owner;
-    const double *allowed = job->allowed + (int64_t)step_group(owner->shape, WAVES, block) * target->bins;
+    const double *allowed =
+        job->allowed + (int64_t)step_group(owner->shape, WAVES, block) * target->bins;
     float weights[MAX_WINDOW];
     for (int b = 0; b < target->bins; b++)
         weights[b] = (float)(1 / sqrt(allowed[b]));
@@ -31,9 +32,9 @@ static sonopod_status fill_tones(void *context, int64_t block, int thread, float
 static wave_sound own_blocks(const frame *target, const green_function *green, listening *job)
 {
     const stream *owner = target->owner;
-    return (wave_sound){&owner->shape->waves, green, owner->shape->step,
-                        .first_block = owner->share.first, .blocks = owner->share.count,
-                        .context = job};
+    return (wave_sound){&owner->shape->waves,         green,
+                        owner->shape->step,           .first_block = owner->share.first,
+                        .blocks = owner->share.count, .context = job};
 }
 
 sonopod_status probe_wave_error(const frame *target, const sentinels *far_field,
@@ -47,7 +48,8 @@ sonopod_status probe_wave_error(const frame *target, const sentinels *far_field,
     sound.observers = PROBES, sound.xyz = far_field->probe_xyz[0];
     sound.count = bins, sound.fill = fill_tones;
     double *tones = NEW(&memory, 2 * bins * PROBES, double);
-    sonopod_status status = tones ? layout_body(&memory, owner->shape, &green) : pool_status(&memory);
+    sonopod_status status =
+        tones ? layout_body(&memory, owner->shape, &green) : pool_status(&memory);
     if (!status) /* at each bin's upper edge, where it radiates most */
         status = add_wave_tones(&sound, 0.5 / (double)bins, 0.5 / (double)bins, tones);
     status = team_agree(owner->ranks, status);
@@ -73,8 +75,8 @@ static sonopod_status fill_samples(void *context, int64_t block, int thread, flo
     const frame *target = ((const listening *)context)->target;
     const window *span = &target->span;
     float *rows = target->scratch[thread].rows;
-    frame_decoded(target, block - target->owner->share.first, 1, (column_choice){target->bins}, rows,
-                  thread);
+    frame_decoded(target, block - target->owner->share.first, 1, (column_choice){target->bins},
+                  rows, thread);
     const lapped_window transform = lapped_for(span);
     for (int64_t i = 0; i < coded_size(target->owner->shape, WAVES, block); i++) {
         double samples[2 * MAX_WINDOW];

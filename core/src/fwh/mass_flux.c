@@ -68,8 +68,8 @@ sonopod_status finish_flux(const sonopod_source *source, const scene *body,
     for (int64_t i = 1; i < source->samples; i++)
         flux[i] += flux[i - 1];
     const double mean = mean_of(flux + first, source->samples - first);
-    for (int32_t z = 0; holds_sound(source) && !sonopod_surface_moves(surface) && z < surface->zones;
-         z++)
+    for (int32_t z = 0;
+         holds_sound(source) && !sonopod_surface_moves(surface) && z < surface->zones; z++)
         constant += zone_weight(settings, z) * source->medium.c0 *
                     (source->mass_flux_offset ? source->mass_flux_offset[z] : NAN);
     sound->mean_mass_flux = (mean + constant) / source->medium.c0;

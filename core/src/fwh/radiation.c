@@ -276,16 +276,18 @@ static void receive_waves(void *context, int64_t observer, int part, int64_t fir
     add_overlap(to, part ? to->thickness : to->pressure, first, count, 1, signal);
 }
 
-static sonopod_status sum_waves(pool *scratch, const sonopod_fwh_settings *settings, radiation *self)
+static sonopod_status sum_waves(pool *scratch, const sonopod_fwh_settings *settings,
+                                radiation *self)
 {
     sonopod_sound *sound = self->sound;
-    double(*xyz)[3] = pool_alloc(scratch, sound->observers, sizeof *xyz), *flux = self->flux.changes;
+    double(*xyz)[3] = pool_alloc(scratch, sound->observers, sizeof *xyz),
+    *flux = self->flux.changes;
     TRY(pool_status(scratch));
     for (int64_t o = 0; o < sound->observers; o++)
         memcpy(xyz[o], sound->signals[o].observer.xyz, sizeof *xyz);
-    TRY(radiate_stored_waves(self->source,
-                             &(wave_audience){self->green, sound->observers, xyz[0],
-                                              settings->zone_weights, 2, receive_waves, sound, flux}));
+    TRY(radiate_stored_waves(self->source, &(wave_audience){self->green, sound->observers, xyz[0],
+                                                            settings->zone_weights, 2,
+                                                            receive_waves, sound, flux}));
     self->flux.first = flux[0];
     for (int64_t i = self->source->samples - 1; i > 0; i--)
         flux[i] -= flux[i - 1];
@@ -297,7 +299,9 @@ static sonopod_status sum_terms(pool *scratch, const sonopod_fwh_settings *setti
 {
     if (green_is_line(self->green))
         TRY(make_terms(scratch, self));
-    const sonopod_status status = self->source->waves ? sum_waves(scratch, settings, self) : visit_terms(self->source, settings, radiate_block, self);
+    const sonopod_status status = self->source->waves
+                                      ? sum_waves(scratch, settings, self)
+                                      : visit_terms(self->source, settings, radiate_block, self);
     pool_free(&self->merging_memory);
     report_progress("FW-H", 1);
     return status ? status : parallel_for(self->sound->observers, finish_sums, self);

@@ -51,8 +51,8 @@ sonopod_status whitening_choose(const double *centres, const int64_t *faces, int
         radiation_kernel(centres + 3 * faces[i], centres, faces + i, count - i, range,
                          matrix + (int64_t)i * count + i);
     lapack_int order[MAX_TILE_FACES], found = 0;
-    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, matrix, count, order, &found,
-                        negligible, work);
+    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', count, matrix, count, order, &found, negligible,
+                        work);
     for (int i = 0; i < found; i++)
         pivots[i] = (uint16_t)(order[i] - 1);
     *rank = (int)found;

@@ -281,10 +281,11 @@ INLINE void sum_down(const bin_row *term, const bin_row *up, float nearness, con
     }
 }
 
-static void add_delayed(const wave_bins *bins, int64_t c, const wave_listeners *listeners, int point,
-                        const bin_row *pressure, const bin_row *flux)
+static void add_delayed(const wave_bins *bins, int64_t c, const wave_listeners *listeners,
+                        int point, const bin_row *pressure, const bin_row *flux)
 {
-    const double *k = bins->chunk[c].wavenumber, first = bins->first_bin + (double)(c * LANES) * bins->bin_step;
+    const double *k = bins->chunk[c].wavenumber,
+                 first = bins->first_bin + (double)(c * LANES) * bins->bin_step;
     double *restrict whole = listeners->totals[point] + c * 2 * LANES;
     double re[LANES], im[LANES];
 #pragma omp simd

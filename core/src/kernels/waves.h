@@ -6,7 +6,8 @@
 enum {
     PROJECTED = 64, /* sources that are summed in single precision */
     HEARD = 24,     /* field points that share a pass over the waves */
-    SIDE_BY_SIDE = 6 /* sums that share each row of bins; so many rows of a table are read at once */
+    SIDE_BY_SIDE =
+        6 /* sums that share each row of bins; so many rows of a table are read at once */
 };
 
 /* Points in a part's own axes. Those that are not used may be anywhere. */
@@ -20,8 +21,7 @@ void set_wave_point(wave_points *self, int index, const double own[3]);
 /* table [harmonics][HEARD] of the orthonormal real Y_lm. With `slopes` it is
  * [harmonics][3][PROJECTED], and has their gradients on the unit sphere too, along the polar angle
  * and the azimuth. */
-void tabulate_harmonics(const wave_part *part, const wave_points *points, int slopes,
-                        float *table);
+void tabulate_harmonics(const wave_part *part, const wave_points *points, int slopes, float *table);
 
 /* A source in one chunk: i k times its monopole, and its dipole along the radius, the polar angle
  * and the azimuth. */
@@ -35,7 +35,8 @@ typedef struct {
     double downstream; /* the Mach vector times the source's offset from the centre */
 } source_mix;
 
-/* terms [4][stride] begin with the chunk's bins. Adds the mass term times `scale` to flux [2][LANES].
+/* terms [4][stride] begin with the chunk's bins. Adds the mass term times `scale` to flux
+ * [2][LANES].
  */
 void mix_source(const wave_chunk *chunk, const source_mix *mix, const float *terms, int64_t stride,
                 source_rows *source, double scale, double *flux);
@@ -43,7 +44,7 @@ void mix_source(const wave_chunk *chunk, const source_mix *mix, const float *ter
 typedef struct {
     const wave_points *points;
     int count;
-    const float *table;                /* with slopes, for PROJECTED points */
+    const float *table;                 /* with slopes, for PROJECTED points */
     float (*bessels)[PROJECTED][LANES]; /* room for MOST_DEGREE + 2 */
 } projection;
 
@@ -53,7 +54,7 @@ void project_sources(const wave_bins *bins, const wave_chunk *chunk, const proje
 
 typedef struct {
     int count;
-    const float *table; /* for HEARD points */
+    const float *table;                 /* for HEARD points */
     double delay[HEARD], factor[HEARD]; /* samples; all that multiplies a wave but for H_l */
     float nearness[HEARD];              /* the sphere's radius over the distance */
     /* The flux's weights in the thickness noise: of i k, and of 1. */

@@ -82,6 +82,9 @@ void place_pivots(const layout *self, int64_t tile, double *xyz);
 /* Constant sources on a fixed surface make no sound, so their reference is not stored. */
 int has_reference(const layout *self, int stream);
 
+/* The free field, for the observers of the promise, who travel with the surface. */
+green_function layout_green(const layout *self);
+
 /* The Green function of the whole body, for the observers of the promise. */
 sonopod_status layout_body(pool *memory, const layout *self, green_function *green);
 

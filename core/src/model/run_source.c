@@ -128,8 +128,8 @@ static sonopod_status read_emitters(sonopod_source *source, int64_t tile, int64_
     return SONOPOD_OK;
 }
 
-static sonopod_status read_waves(sonopod_source *source, int64_t block, int64_t first, int64_t count,
-                                 double *series)
+static sonopod_status read_waves(sonopod_source *source, int64_t block, int64_t first,
+                                 int64_t count, double *series)
 {
     model_source *self = (model_source *)source;
     return decoder_read(&self->decoders[WAVES][block], first - self->waves.first, count, series);

@@ -12,13 +12,14 @@ static sonopod_stream_info describe_stream(run *owner, int id)
     const int stored = stored_stream(&owner->shape, id);
     const entry_list *windows = &owner->windows[stored];
     sonopod_stream_info info = {.held = has_stream(&owner->shape, id),
-                                .bytes = owner->stream_bytes[id] + (stored != id) * owner->stream_bytes[stored],
+                                .bytes = owner->stream_bytes[id] +
+                                         (stored != id) * owner->stream_bytes[stored],
                                 .windows = windows->count};
     if (!info.held || windows->count == 0)
         return info;
     entry *last = &windows->items[windows->count - 1];
-    for (int64_t t = 0, tiles = entry_open(owner, last) ? 0 : stream_tiles(&owner->shape, stored); t < tiles;
-         t++) {
+    for (int64_t t = 0, tiles = entry_open(owner, last) ? 0 : stream_tiles(&owner->shape, stored);
+         t < tiles; t++) {
         cursor in = last->tiles[t];
         const int64_t rank = get_count(&in, 4LL * MAX_TILE_FACES);
         info.modes += rank;
@@ -86,10 +87,11 @@ static int list_intact_times(const run *owner, int id, char *text, size_t size)
     const layout *shape = &owner->shape;
     const int stored = stored_stream(shape, id);
     const entry_list *bases = &owner->bases[stored], *windows = &owner->windows[stored];
-    const green_function green = green_free_field(&shape->medium, (double[3]){0});
+    const green_function green = layout_green(shape);
     /* The sound of waves takes in some of their samples to either side. */
     const int64_t lead = stored == WAVES ? wave_lead(&shape->waves) : 0,
-                  ringing = stored == WAVES ? ringing_samples(&shape->waves, &green, shape->step) : 0;
+                  ringing =
+                      stored == WAVES ? ringing_samples(&shape->waves, &green, shape->step) : 0;
     int64_t intact_bases = 0, from = 0, to = 0, covered = 0;
     while (intact_bases < bases->count && is_intact(&bases->items[intact_bases]))
         intact_bases++;

@@ -103,7 +103,8 @@ static void set_costs(acoustic_window *self, const band_tuning *tuning)
     const budget *plan = &self->plan;
     for (int band = 0; band < plan->bands; band++)
         for (int b = plan->edges[band]; b < plan->edges[band + 1]; b++) {
-            const double spread = is_waves(&self->target) ? 1 / sqrt(4 * M_PI) : source_spread(self, b);
+            const double spread =
+                is_waves(&self->target) ? 1 / sqrt(4 * M_PI) : source_spread(self, b);
             const double share = tuning->efficiency[band] /
                                  (aim(plan, band) * (plan->edges[band + 1] - plan->edges[band]));
             for (int64_t i = b; i < (int64_t)self->target.groups * self->target.bins;
@@ -146,7 +147,8 @@ static sonopod_status measure_loads(acoustic_window *self, int try)
 {
     const budget *plan = &self->plan;
     double bin_loads[SHELLS * MAX_WINDOW], loads[MAX_BUDGET_BANDS] = {0};
-    TRY((is_waves(&self->target) ? probe_wave_error : probe_error)(&self->target, self->far_field, self->at_observer, bin_loads));
+    TRY((is_waves(&self->target) ? probe_wave_error : probe_error)(&self->target, self->far_field,
+                                                                   self->at_observer, bin_loads));
     for (int band = 0; band < plan->bands; band++)
         for (int at = 0; at < SHELLS * self->target.bins; at += self->target.bins) {
             double load = 0;
@@ -248,7 +250,8 @@ static sonopod_status try_transform(acoustic_window *self, acoustic_tuning *tuni
     TRY(choose_steps(self, &tuning->of[target->transform]));
     result->error = NEW(&target->memory, history_signals_size(self->history), double);
     TRY(team_agree(ranks, pool_status(&target->memory)));
-    TRY((is_waves(target) ? radiate_wave_error : radiate_error)(target, self->far_field, self->history, result->error));
+    TRY((is_waves(target) ? radiate_wave_error : radiate_error)(target, self->far_field,
+                                                                self->history, result->error));
     result->size = -frame_lasting_bytes(target);
     TRY(frame_write(target, 0, &result->records));
     result->size += team_rank(ranks) == 0 ? (double)result->records.size : 0;
@@ -258,7 +261,8 @@ static sonopod_status try_transform(acoustic_window *self, acoustic_tuning *tuni
 
 static int may_use_bands(const frame *target)
 {
-    return is_whitened(target->owner->shape) && !is_waves(target) && target->span.samples >= SHORTEST_BANDED;
+    return is_whitened(target->owner->shape) && !is_waves(target) &&
+           target->span.samples >= SHORTEST_BANDED;
 }
 
 /* Leaves the bases as the smaller of trials [TRANSFORMS] needs them, and says which that is. */
@@ -359,8 +363,9 @@ sonopod_status code_acoustics(stream *acoustic, window span, const sentinels *fa
     acoustic_window self = window_of(acoustic, span, far_field, history, totals);
     trial trials[TRANSFORMS] = {0};
     const trial *kept = NULL;
-    sonopod_status status = acoustic->waves ? open_wave_window(acoustic, span.right == 0, &self.target)
-                                            : frame_open(acoustic, NULL, span, &self.target);
+    sonopod_status status = acoustic->waves
+                                ? open_wave_window(acoustic, span.right == 0, &self.target)
+                                : frame_open(acoustic, NULL, span, &self.target);
     if (acoustic->waves) {
         self.heard = self.target.span;
         self.heard.first -= wave_lead(&acoustic->shape->waves);

@@ -269,8 +269,8 @@ static sonopod_status get_bases(stream *owner, opened_checkpoint *saved)
     owner->basis_records = logged(saved, &saved->with.bases[owner->id]);
     for (int64_t t = 0; t < owner->share.count; t++) {
         basis_reader reader = {0};
-        const sonopod_status status =
-            basis_replay(&saved->with, owner->id, owner->share.first + t, owner->basis_records, &reader);
+        const sonopod_status status = basis_replay(&saved->with, owner->id, owner->share.first + t,
+                                                   owner->basis_records, &reader);
         owner->bases[t] = reader.modes;
         TRY(status);
     }

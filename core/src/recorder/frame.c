@@ -1,14 +1,10 @@
 #include "recorder/frame.h"
 
 #include <cblas.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
 
 #include "model/log.h"
-#include "svd/grow.h"
-
-enum { SAMPLED_TILE_SPACING = 7, MOST_USES = 8, LIMITED_GROWTH = 8 };
 
 float *frame_tile(const frame *self, int64_t tile)
 {
@@ -26,7 +22,7 @@ const float *frame_tile_steps(const frame *self, int64_t tile)
     return self->steps + group_offset(self, tile);
 }
 
-static sonopod_status for_each_tile(frame *self, parallel_job job, void *context)
+sonopod_status frame_for_tiles(frame *self, parallel_job job, void *context)
 {
     return team_agree(self->owner->ranks, parallel_for(self->owner->share.count, job, context));
 }
@@ -79,11 +75,12 @@ static void allocate(frame *self)
     int64_t rows = 0;
     for (int64_t t = 0; self->settled && t < tiles; t++) {
         self->settled[t] = owner->bases[t].rank;
-        rows = max64(rows, owner->id == WAVES ? owner->bases[t].size : stream_first_channel(owner, t + 1) - stream_first_channel(owner, t));
+        rows = max64(rows, owner->id == WAVES ? owner->bases[t].size
+                                              : stream_first_channel(owner, t + 1) -
+                                                    stream_first_channel(owner, t));
     }
     for (int i = 0; self->scratch && i < thread_count(); i++)
-        self->scratch[i] =
-            tile_scratch_create(memory, rows, self->bins);
+        self->scratch[i] = tile_scratch_create(memory, rows, self->bins);
 }
 
 /* sums [tiles][bins] are the squares of the coefficients. */
@@ -123,7 +120,7 @@ sonopod_status frame_open(stream *owner, const other_rows *other, window span, f
     pass job = {self, other, .sums = begin(owner, span, self)};
     job.work = NEW(&self->memory, thread_count() * stream_work(&span), double);
     TRY(team_agree(owner->ranks, pool_status(&self->memory)));
-    TRY(for_each_tile(self, transform_tile, &job));
+    TRY(frame_for_tiles(self, transform_tile, &job));
     find_finest(self, job.sums);
     return SONOPOD_OK;
 }
@@ -162,23 +159,17 @@ sonopod_status frame_use_bands(frame *self)
 {
     pass job = {self, .sums = NEW(&self->memory, self->owner->share.count * self->bins, double)};
     TRY(team_agree(self->owner->ranks, pool_status(&self->memory)));
-    TRY(for_each_tile(self, band_tile, &job));
+    TRY(frame_for_tiles(self, band_tile, &job));
     find_finest(self, job.sums);
     self->transform = BANDED;
     return SONOPOD_OK;
 }
 
-void frame_drop_growth(const frame *self)
-{
-    for (int64_t t = 0; t < self->owner->share.count; t++)
-        basis_truncate(&self->owner->bases[t], self->settled[t]);
-}
-
-/* The directions that a tile's coefficients are rotated by. */
-static basis used_basis(const frame *self, int64_t tile)
+basis frame_basis(const frame *self, int64_t tile)
 {
     const basis *modes = &self->owner->bases[tile];
-    return self->transform == BANDED || self->unrotated[tile] ? (basis){.size = modes->size} : *modes;
+    return self->transform == BANDED || self->unrotated[tile] ? (basis){.size = modes->size}
+                                                              : *modes;
 }
 
 void frame_close(frame *self)
@@ -195,164 +186,6 @@ void frame_set_step(frame *self, int64_t index, double step)
 {
     self->levels[index] = step_level(fmax(step, self->finest[index % self->bins]));
     self->steps[index] = level_step(self->levels[index]);
-}
-
-/* How many windows like this one a new direction will serve. The run may stop or change. */
-static double likely_uses(const frame *self)
-{
-    const stream *owner = self->owner;
-    const double left = (double)(owner->expected - self->span.first) / self->span.samples;
-    return self->span.right == 0 ? 1
-           : owner->expected > 0 ? fmax(1, fmin(left, MOST_USES))
-                                 : MOST_USES;
-}
-
-/* Rotates rows by a basis, grows it, and replaces `growth` by the record of that. */
-static sonopod_status rotate_and_grow(const frame *self, int64_t tile, int thread, basis *modes,
-                                      float *rows, bytes *growth)
-{
-    const tile_scratch *scratch = &self->scratch[thread];
-    const float *steps = frame_tile_steps(self, tile);
-    const int bins = self->bins, kept = modes->rank;
-    float *residual = rows + (int64_t)kept * bins, inverse[MAX_WINDOW];
-    for (int b = 0; b < bins; b++)
-        inverse[b] = 1 / steps[b];
-    basis_rotate(modes, 0, kept, rows, bins, scratch->work);
-    scale_columns(residual, modes->size - kept, bins, inverse);
-    TRY(basis_grow(modes, rows, bins, likely_uses(self),
-                   self->limits_growth && kept > 0 ? LIMITED_GROWTH : INT_MAX, scratch->integers,
-                   scratch->work));
-    scale_columns(residual, modes->size - kept, bins, steps);
-    growth->size = 0;
-    if (modes->rank > kept || kept == 0)
-        put_growth(growth, kept, scratch->integers, modes->rank - kept, modes->size);
-    return bytes_status(growth);
-}
-
-int frame_is_trial(const frame *self)
-{
-    const int64_t index = self->span.first / self->owner->hop;
-    return index == 0 || (self->span.right > 0 && index > 1 && (index & (index - 1)) == 0);
-}
-
-/* A basis that a start-up transient has shaped would cost half as much again ever after. So in
- * windows 2, 4, 8 and so on a new one is tried: in a sample of the tiles, and in all if it saves
- * bytes in one. */
-static int is_renewal_due(const frame *self)
-{
-    return !self->fitted && self->span.first >= self->owner->hop && frame_is_trial(self);
-}
-
-typedef struct {
-    const frame *self;
-    int sampled; /* this pass is over that sample of tiles, or else over the others */
-    int renewing;
-    _Atomic int replaced;
-} fitting;
-
-/* The weight of a basis's own bytes. They are paid once, but they also measure how far it overfits
- * this window. */
-#define BASIS_COST 0.8
-
-double frame_lasting_bytes(const frame *self)
-{
-    double size = 0;
-    for (int64_t t = 0; self->span.right > 0 && t < self->owner->share.count; t++)
-        size += (1 - BASIS_COST) * (double)self->growth[t].size;
-    return size;
-}
-
-static sonopod_status try_new_basis(fitting *job, int64_t tile, int thread)
-{
-    const frame *self = job->self;
-    basis *modes = &self->owner->bases[tile], fresh = {.size = modes->size};
-    bytes growth = {0};
-    float *rows = self->scratch[thread].rows, *old_rows = frame_tile(self, tile);
-    const float *steps = frame_tile_steps(self, tile);
-    const sonopod_status status = rotate_and_grow(self, tile, thread, &fresh, rows, &growth);
-    if (!status &&
-        estimate_bytes(rows, modes->size, self->bins, steps) + BASIS_COST * (double)growth.size <
-            estimate_bytes(old_rows, modes->size, self->bins, steps) +
-                BASIS_COST * (double)self->growth[tile].size) {
-        memcpy(old_rows, rows, sizeof(float) * (size_t)modes->size * (size_t)self->bins);
-        basis_free(modes);
-        bytes_free(&self->growth[tile]);
-        *modes = fresh;
-        self->growth[tile] = growth;
-        self->settled[tile] = 0;
-        job->replaced = 1;
-    } else {
-        basis_free(&fresh);
-        bytes_free(&growth);
-    }
-    return status;
-}
-
-/* Most waves are silent at most frequencies, and modes mix them up. So a block uses its basis only
- * where that saves this much, as for tones. */
-#define MODES_OF_WAVES 0.9
-
-static void drop_useless_modes(const frame *self, int64_t tile, int thread, double unrotated_bytes)
-{
-    basis *modes = &self->owner->bases[tile];
-    float *rows = frame_tile(self, tile);
-    self->unrotated[tile] =
-        estimate_bytes(rows, modes->size, self->bins, frame_tile_steps(self, tile)) +
-            (double)self->growth[tile].size >
-        MODES_OF_WAVES * unrotated_bytes;
-    if (!self->unrotated[tile])
-        return;
-    basis_restore(modes, modes->rank, rows, self->bins, self->scratch[thread].work);
-    basis_truncate(modes, self->settled[tile]);
-    self->growth[tile].size = 0;
-}
-
-static sonopod_status fit_tile(void *context, int64_t tile, int thread)
-{
-    fitting *job = context;
-    const frame *self = job->self;
-    if (is_renewal_due(self) &&
-        job->sampled != ((self->owner->share.first + tile) % SAMPLED_TILE_SPACING == 0))
-        return SONOPOD_OK;
-    const tile_scratch *scratch = &self->scratch[thread];
-    const int renewing = job->renewing && self->settled[tile] > 0;
-    basis *modes = &self->owner->bases[tile];
-    float *rows = frame_tile(self, tile);
-    if (self->fitted)
-        basis_restore(modes, used_basis(self, tile).rank, rows, self->bins, scratch->work);
-    basis_truncate(modes, self->settled[tile]);
-    const int of_waves = self->owner->id == WAVES;
-    if (of_waves && modes->rank == 0 && !frame_is_trial(self))
-        return SONOPOD_OK;
-    const double unrotated_bytes =
-        of_waves ? estimate_bytes(rows, modes->size, self->bins, frame_tile_steps(self, tile)) : 0;
-    if (renewing)
-        memcpy(scratch->rows, rows, sizeof(float) * (size_t)modes->size * (size_t)self->bins);
-    TRY(rotate_and_grow(self, tile, thread, modes, rows, &self->growth[tile]));
-    if (renewing)
-        TRY(try_new_basis(job, tile, thread));
-    if (of_waves)
-        drop_useless_modes(self, tile, thread, unrotated_bytes);
-    return SONOPOD_OK;
-}
-
-sonopod_status frame_fit(frame *self)
-{
-    if (self->transform == BANDED) {
-        self->fitted = 1;
-        return SONOPOD_OK;
-    }
-    fitting job = {self, .sampled = 1, .renewing = is_renewal_due(self)};
-    if (job.renewing) {
-        TRY(for_each_tile(self, fit_tile, &job));
-        double replaced = job.replaced;
-        team_sum(self->owner->ranks, &replaced, 1);
-        job.sampled = 0;
-        job.renewing = replaced > 0;
-    }
-    TRY(for_each_tile(self, fit_tile, &job));
-    self->fitted = 1;
-    return SONOPOD_OK;
 }
 
 static sonopod_status measure_tile(void *context, int64_t tile, int thread)
@@ -394,7 +227,7 @@ void frame_decoded(const frame *self, int64_t tile, int as_error, column_choice 
     const basis *modes = &self->owner->bases[tile];
     requantise(frame_tile(self, tile), modes->size, self->bins, frame_tile_steps(self, tile),
                as_error, chosen, rows);
-    basis_restore(modes, used_basis(self, tile).rank, rows, chosen_count(chosen, self->bins),
+    basis_restore(modes, frame_basis(self, tile).rank, rows, chosen_count(chosen, self->bins),
                   self->scratch[thread].work);
 }
 
@@ -415,7 +248,7 @@ sonopod_status frame_to_sources(const frame *self, int64_t tile, column_choice c
 static sonopod_status code_tile(void *context, int64_t tile, int thread)
 {
     const frame *self = context;
-    const basis modes = used_basis(self, tile);
+    const basis modes = frame_basis(self, tile);
     put_coefficients(&self->coded[tile], &modes, self->bins, frame_tile_steps(self, tile),
                      frame_tile(self, tile), &self->scratch[thread]);
     if (self->transform == BANDED)
@@ -442,7 +275,7 @@ static sonopod_status gather_tiles(const frame *self, bytes *tiles, bytes *out)
 sonopod_status frame_write(frame *self, double prediction, bytes *out)
 {
     stream *owner = self->owner;
-    TRY(for_each_tile(self, code_tile, self));
+    TRY(frame_for_tiles(self, code_tile, self));
     double grown = 0;
     for (int64_t t = 0; t < owner->share.count; t++)
         grown += self->growth[t].size > 0;

@@ -46,6 +46,11 @@ void frame_close(frame *self);
 float *frame_tile(const frame *self, int64_t tile);
 const float *frame_tile_steps(const frame *self, int64_t tile);
 
+/* The directions that a tile's coefficients are rotated by. */
+basis frame_basis(const frame *self, int64_t tile);
+
+sonopod_status frame_for_tiles(frame *self, parallel_job job, void *context);
+
 /* `index` is into [groups][bins]. The step is rounded down to a level, and limited by `finest`. */
 void frame_set_step(frame *self, int64_t index, double step);
 

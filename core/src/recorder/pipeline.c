@@ -239,7 +239,8 @@ sonopod_status record_steps(sonopod_recorder *self, const time_steps *steps)
 }
 
 /* Codes what the buffers and the resampler hold as the record's last windows. */
-static sonopod_status code_tail(sonopod_recorder *self, tail_kind kind, pool *memory, int64_t *samples, bytes *out)
+static sonopod_status code_tail(sonopod_recorder *self, tail_kind kind, pool *memory,
+                                int64_t *samples, bytes *out)
 {
     TRY(resampler_finish(self->to_uniform, hold_rows, self));
     const stream *any = first_field(self) ? first_field(self) : leading_stream(self);

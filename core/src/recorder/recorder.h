@@ -60,7 +60,7 @@ struct sonopod_recorder {
     sentinels far_field;
     step_watch watch;
     coding_state state;
-    coding_state saved; /* with the latest tail */
+    coding_state saved;            /* with the latest tail */
     band_tuning checkpoint_tuning; /* of the sources, where the model has waves */
     int64_t saved_bytes;
     int has_saved; /* since this start */

@@ -184,7 +184,8 @@ static sonopod_status find_emitters(void *context, int64_t own_tile, int thread)
     if (!emitters->pivots) {
         uint16_t *pivots = NEW(memory, emitters->faces, uint16_t);
         TRY(pool_status(memory));
-        TRY(whitening_choose(shape->surface.centres, faces, emitters->faces, shape->range, has_waves(shape) ? NEGLIGIBLE_UNDER_WAVES : NEGLIGIBLE_POWER, pivots,
+        TRY(whitening_choose(shape->surface.centres, faces, emitters->faces, shape->range,
+                             has_waves(shape) ? NEGLIGIBLE_UNDER_WAVES : NEGLIGIBLE_POWER, pivots,
                              &emitters->rank));
         emitters->pivots = pivots;
     }
@@ -346,7 +347,7 @@ sonopod_status change_band(sonopod_recorder *self, band chosen)
     for (int64_t t = 0; t < shape->tiles.count; t++)
         shape->emitters[t] = (whitening){.faces = tile_size(&shape->tiles, t)};
     TRY(set_band(&shape->surface, chosen, shape));
-    const green_function green = green_free_field(&shape->medium, (double[3]){0});
+    const green_function green = layout_green(shape);
     plan_set_band(&shape->waves, &green, shape->step);
     return set_up(self, chosen.step, NULL);
 }

@@ -51,7 +51,7 @@ typedef struct stream {
     backlog waiting;
     window_allowance allowance;
     restart_list restarts;
-    float *coefficients; /* room for a window's, which other streams use at other times */
+    float *coefficients;  /* room for a window's, which other streams use at other times */
     struct stream *waves; /* of the acoustic stream, if it is stored as those */
 } stream;
 

@@ -20,7 +20,8 @@ typedef struct {
     const stream *acoustic;
     frame *target;
     green_function green;
-    /* The series have `before` predicted samples, the rows from `first_row` on, and `after` more. */
+    /* The series have `before` predicted samples, the rows from `first_row` on, and `after` more.
+     */
     int64_t before, first_row, rows, after;
     int64_t length; /* of their transform */
     fftwf_plan forward;
@@ -31,7 +32,7 @@ typedef struct {
     int64_t first_tile, tiles, first_block, blocks;
     wave_bins bins;
     predictor ends[2];
-    wave_sum *sums; /* [threads] */
+    wave_sum *sums;          /* [threads] */
     fftwf_complex **spectra; /* [threads][4 SMALL_TILE_FACES][length / 2 + LANES] */
     fftw_complex *phases;
 } waving;
@@ -64,10 +65,13 @@ static sonopod_status fit_ends(waving *self, int64_t part)
     memset(self->ends, 0, sizeof self->ends);
     for (int end = 0; fits && !status && end < 2; end++) {
         const int64_t row = end ? waiting->filled - samples : 1;
-        const sample_view known = {
-            waiting->changes + row * waiting->channels + first, samples,
-            stream_first_channel(acoustic, self->first_tile + self->tiles) - first,
-            waiting->channels, 1, .differenced = 1};
+        const sample_view known = {waiting->changes + row * waiting->channels + first,
+                                   samples,
+                                   stream_first_channel(acoustic, self->first_tile + self->tiles) -
+                                       first,
+                                   waiting->channels,
+                                   1,
+                                   .differenced = 1};
         if (end ? self->after : self->before)
             status = predictor_fit(&known, self->ends + end);
     }
@@ -220,8 +224,8 @@ static sonopod_status add_part(waving *self, int64_t part, pool *memory)
                                  plan_first_tile(plan, part + 1), &self->tiles);
     self->first_block = own_range(acoustic->waves->share, plan_first_block(plan, part),
                                   plan_first_block(plan, part + 1), &self->blocks);
-    self->bins = wave_bins_create(memory, plan, part, &self->green, shape->step, self->length / 2, 0,
-                                  1 / (double)self->length);
+    self->bins = wave_bins_create(memory, plan, part, &self->green, shape->step, self->length / 2,
+                                  0, 1 / (double)self->length);
     const int64_t size = self->bins.rows * 2 * LANES;
     double *totals = huge_alloc(memory, threads * size, sizeof(double));
     self->phases = NEW(memory, (plan->part[part].degree + 1) * self->length / 2, fftw_complex);
@@ -241,8 +245,8 @@ static sonopod_status fill_window(void *context, frame *target)
 {
     waving *self = context;
     const wave_plan *plan = &self->acoustic->shape->waves;
-    const int64_t least = self->before + self->rows + self->after +
-                          2 * (plan->crossing + FILTER_NEAR) + QUIET;
+    const int64_t least =
+        self->before + self->rows + self->after + 2 * (plan->crossing + FILTER_NEAR) + QUIET;
     self->target = target;
     self->length = 2 * LANES * fft_fast_length((least - 1) / (2LL * LANES) + 1);
     self->forward = fft_plan(FFT_REAL_TO_COMPLEX, self->length);
@@ -266,7 +270,7 @@ sonopod_status open_wave_window(const stream *acoustic, int at_end, frame *targe
 {
     const int64_t first_row = acoustic->first > 0 ? WAVE_FOLD : 0;
     waving self = {acoustic,
-                   .green = green_free_field(&acoustic->shape->medium, (double[3]){0}),
+                   .green = layout_green(acoustic->shape),
                    .before = acoustic->first > 0 ? 0 : END_FADE,
                    .first_row = first_row,
                    .rows = acoustic->waiting.filled - first_row,

@@ -27,7 +27,7 @@ typedef struct {
     wave_bins bins[MOST_PARTS];
     bin_row *rows[MOST_PARTS]; /* NULL for a part that is not heard */
     int64_t chunks;
-    double *lags; /* [observers]: the delay that its phases count from, in samples */
+    double *lags;   /* [observers]: the delay that its phases count from, in samples */
     float **values; /* [threads] */
 
     double *gain; /* [length / 2] */
@@ -52,8 +52,9 @@ static int64_t filter_lead(const wave_sound *sound)
 
 static double part_weight(const wave_sound *sound, int64_t part)
 {
-    const int is_filled = plan_first_block(sound->plan, part) < sound->first_block + sound->blocks &&
-                          plan_first_block(sound->plan, part + 1) > sound->first_block;
+    const int is_filled =
+        plan_first_block(sound->plan, part) < sound->first_block + sound->blocks &&
+        plan_first_block(sound->plan, part + 1) > sound->first_block;
     return !is_filled ? 0 : sound->weights ? sound->weights[sound->plan->part[part].zone] : 1;
 }
 
@@ -84,11 +85,12 @@ static sonopod_status find_lags(hearing *self, double *spread)
             const double delay = find_path(sound, part, o, i / sound->plan->parts, own, &along);
             least = fmin(least, delay), most = fmax(most, delay);
             if (!(norm3(own) >= LEAST_DISTANCE * part->sphere))
-                return FAIL(SONOPOD_BAD_INPUT,
-                            "an observer at (%g %g %g) is within the sphere about (%g %g %g), outside "
-                            "which the model keeps the sound",
-                            sound->xyz[3 * o], sound->xyz[3 * o + 1], sound->xyz[3 * o + 2],
-                            part->centre[0], part->centre[1], part->centre[2]);
+                return FAIL(
+                    SONOPOD_BAD_INPUT,
+                    "an observer at (%g %g %g) is within the sphere about (%g %g %g), outside "
+                    "which the model keeps the sound",
+                    sound->xyz[3 * o], sound->xyz[3 * o + 1], sound->xyz[3 * o + 2],
+                    part->centre[0], part->centre[1], part->centre[2]);
         }
         self->lags[o] = floor(least) - (double)filter_lead(sound);
         *spread = fmax(*spread, most - self->lags[o]);
@@ -237,8 +239,10 @@ static sonopod_status hear_samples(hearing *self)
     const wave_sound *sound = self->sound;
     double spread = 0;
     TRY(find_lags(self, &spread));
-    const int64_t least = sound->count + (int64_t)spread +
-                          max64(filter_lead(sound), (sound->is_piece ? PIECE_RINGING : 1) * ringing_samples(sound->plan, sound->green, sound->step));
+    const int64_t least =
+        sound->count + (int64_t)spread +
+        max64(filter_lead(sound), (sound->is_piece ? PIECE_RINGING : 1) *
+                                      ringing_samples(sound->plan, sound->green, sound->step));
     self->length = 2 * LANES * fft_fast_length(least / (2LL * LANES) + 1);
     const double bin_step = 1 / (double)self->length;
     self->gain = NEW(&self->memory, self->length / 2, double);

@@ -7,8 +7,8 @@
 enum { SQUARES = 640 /* cell faces that make up the area */, MOST_CELLS = 2048, SLOTS = 4096 };
 enum { ON_AXIS = 64, MOST_PUSHES = 8 };
 
-#define CLEAR 0.99  /* of `nearest` */
-#define INSIDE 0.6  /* of all directions; FW-H refuses observers from a half on */
+#define CLEAR 0.99 /* of `nearest` */
+#define INSIDE 0.6 /* of all directions; FW-H refuses observers from a half on */
 
 /* One face of each cell of a grid, with the sum of the cell's area vectors. */
 typedef struct {

@@ -72,7 +72,8 @@ static double extreme_distance(double (*places)[2], int64_t count, double along,
 {
     double extreme = -INFINITY;
     for (int64_t i = 0; i < count; i++) {
-        const double square = sign * ((places[i][0] - along) * (places[i][0] - along) + places[i][1]);
+        const double square =
+            sign * ((places[i][0] - along) * (places[i][0] - along) + places[i][1]);
         extreme = square > extreme ? square : extreme;
     }
     return sqrt(sign * extreme);
@@ -109,7 +110,8 @@ static double fit_part(const cutting *self, const int64_t *faces, int64_t count,
     for (int64_t i = 0; i < self->outskirt_count; i++)
         to_meridian(&part, self->outskirts[i], outside[i]);
     const double middle = (ends[0] + ends[1]) / 2,
-                 size = fmax(extreme_distance(own, count, middle, 1), 1e-3 * self->setting->nearest);
+                 size =
+                     fmax(extreme_distance(own, count, middle, 1), 1e-3 * self->setting->nearest);
     double least = INFINITY;
     *best = part;
     for (int i = -SHIFTS; i <= SHIFTS; i++) {
@@ -214,8 +216,7 @@ sonopod_status choose_parts(const wave_setting *setting, int32_t *part_of, wave_
     const int64_t count = setting->surface->faces;
     *plan = (wave_plan){.depth = DEPTH + fmax(log(0.1 / setting->tolerance), 0)};
     pool memory = {0};
-    cutting self = {setting,
-                    pool_alloc(&memory, count, sizeof *self.xyz),
+    cutting self = {setting, pool_alloc(&memory, count, sizeof *self.xyz),
                     pool_alloc(&memory, MOST_OUTSKIRTS, sizeof *self.outskirts),
                     .meridian = pool_alloc(&memory, count + MOST_OUTSKIRTS, sizeof *self.meridian),
                     .plan = plan};

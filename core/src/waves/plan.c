@@ -117,9 +117,9 @@ void block_harmonics(const wave_plan *self, wave_block block, int *harmonics, in
         const int is_flux = m > part->order;
         const int64_t l = m > 0 ? m + place / 2 : place;
         degrees[i] = is_flux ? 0 : (int)l;
-        harmonics[i] = (int)(is_flux ? part_rows(part) - 1
-                                     : harmonics_below(l, part->order) +
-                                           (m > 0 ? 2 * m - 1 + place % 2 : 0));
+        harmonics[i] =
+            (int)(is_flux ? part_rows(part) - 1
+                          : harmonics_below(l, part->order) + (m > 0 ? 2 * m - 1 + place % 2 : 0));
     }
 }
 

@@ -38,8 +38,8 @@ static inline int64_t wave_lead(const wave_plan *self)
     return self->crossing + END_FADE - 4;
 }
 
-/* The harmonics (l, m) have m up to the part's order. They are numbered by rising l, and then m = 0,
- * cos 1, sin 1, cos 2 and so on. This is the number of those below a degree. */
+/* The harmonics (l, m) have m up to the part's order. They are numbered by rising l, and then m =
+ * 0, cos 1, sin 1, cos 2 and so on. This is the number of those below a degree. */
 static inline int64_t harmonics_below(int64_t degree, int64_t order)
 {
     const int64_t whole = min64(degree, order + 1);

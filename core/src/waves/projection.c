@@ -3,8 +3,11 @@
 wave_sum wave_sum_create(pool *memory, const wave_bins *bins, const green_function *green,
                          double step, double *totals)
 {
-    wave_sum self = {bins, green, step,
-                     .table = NEW(memory, (part_rows(bins->part) + SIDE_BY_SIDE) * 3 * PROJECTED, float),
+    wave_sum self = {bins,
+                     green,
+                     step,
+                     .table =
+                         NEW(memory, (part_rows(bins->part) + SIDE_BY_SIDE) * 3 * PROJECTED, float),
                      .bessels = pool_alloc(memory, bins->part->degree + 2, sizeof *self.bessels),
                      .sources = NEW(memory, PROJECTED, source_rows)};
     self.totals = totals;
@@ -23,7 +26,8 @@ static source_mix place_source(const wave_sum *self, const double xyz[3], int in
     set_wave_point(points, index, own);
     const double cosine = points->polar[0][index], sine = points->polar[1][index],
                  x = points->azimuth[0][index], y = points->azimuth[1][index];
-    const double ways[3][3] = {{sine * x, sine * y, cosine}, {cosine * x, cosine * y, -sine}, {-y, x}};
+    const double ways[3][3] = {
+        {sine * x, sine * y, cosine}, {cosine * x, cosine * y, -sine}, {-y, x}};
     source_mix mix = {.downstream = dot3(mach, offset)};
     for (int term = 0; term < 4; term++) {
         double dipole[3] = {term == 1, term == 2, term == 3};

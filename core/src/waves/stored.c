@@ -56,10 +56,11 @@ sonopod_status radiate_stored_waves(sonopod_source *source, const wave_audience 
 {
     const struct sonopod_waves *waves = source->waves;
     const wave_plan *plan = waves->plan;
-    reading self = {
-        source, audience,
-        max64(waves->first, -wave_lead(plan) - ringing_samples(plan, audience->green, source->step)) + 1,
-        .end = min64(waves->end, source->samples + wave_lead(plan))};
+    reading self = {source, audience,
+                    max64(waves->first,
+                          -wave_lead(plan) - ringing_samples(plan, audience->green, source->step)) +
+                        1,
+                    .end = min64(waves->end, source->samples + wave_lead(plan))};
     const int64_t all = self.end - self.start, pieces = (all - 1) / LONGEST_PIECE + 1,
                   room = all / pieces + 2;
     pool memory = {0};
@@ -80,7 +81,8 @@ sonopod_status radiate_stored_waves(sonopod_source *source, const wave_audience 
                                   .blocks = plan_first_block(plan, plan->parts),
                                   .count = self.count,
                                   .fill = fill_changes,
-                                  .context = &self, .is_piece = pieces > 1};
+                                  .context = &self,
+                                  .is_piece = pieces > 1};
         report_progress("FW-H", (double)i / (double)pieces);
         status = radiate_waves(&sound, audience->parts, receive, &self);
         add_fluxes(&self);
