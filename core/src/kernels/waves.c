@@ -171,11 +171,12 @@ static void find_bessels(const wave_chunk *chunk, double (*falls)[LANES], double
         inverse[i] = 1 / (chunk->wavenumber[i] * radius);
         values[top][i] = 1e-280, values[top + 1][i] = 0;
     }
-    for (int64_t l = top; l > 0; l--)
+    for (int64_t l = top; l > 0; l--) {
 #pragma omp simd
         for (int i = 0; i < LANES; i++)
             values[l - 1][i] = falls[l][i] * ((double)(2 * l + 1) * inverse[i] * values[l][i] -
                                               falls[l + 1][i] * values[l + 1][i]);
+    }
 #pragma omp simd
     for (int i = 0; i < LANES; i++) {
         double cosine = 0, sine = 0;
@@ -185,10 +186,11 @@ static void find_bessels(const wave_chunk *chunk, double (*falls)[LANES], double
         scale[i] =
             (by_first ? first : zeroth) / (by_first ? falls[1][i] * values[1][i] : values[0][i]);
     }
-    for (int64_t l = 0; l <= chunk->degree + 1; l++)
+    for (int64_t l = 0; l <= chunk->degree + 1; l++) {
 #pragma omp simd
         for (int i = 0; i < LANES; i++)
             bessels[l][source][i] = l <= top ? flushed(scale[i] * values[l][i]) : 0;
+    }
 }
 
 /* What multiplies a harmonic of degree l, and its two slopes: weighted [3][PROJECTED]. */
@@ -215,13 +217,14 @@ void KERNEL(project_sources)(const wave_bins *bins, const wave_chunk *chunk, con
                              const source_rows *sources, double *totals)
 {
     const wave_part *part = bins->part;
-    double falls[MOST_DEGREE + MILLER_LEAD + 2][LANES];
+    double falls[MOST_DEGREE + MILLER_LEAD + 2][LANES] = {{0}};
     float inverse[PROJECTED], fall[LANES];
-    for (int64_t l = 0; l <= chunk->degree + MILLER_LEAD + 1; l++)
+    for (int64_t l = 0; l <= chunk->degree + MILLER_LEAD + 1; l++) {
 #pragma omp simd
         for (int i = 0; i < LANES; i++)
             falls[l][i] = sqrt(chunk->ratios[l][0][i] * chunk->ratios[l][0][i] +
                                chunk->ratios[l][1][i] * chunk->ratios[l][1][i]);
+    }
     for (int e = 0; e < job->count; e++) {
         const double radius = fmax(job->points->radius[e], LEAST_RADIUS * part->sphere);
         inverse[e] = (float)(1 / radius);
@@ -311,7 +314,7 @@ static void add_delayed(const wave_bins *bins, int64_t c, const wave_listeners *
 void KERNEL(hear_waves)(const wave_bins *bins, const bin_row *rows, const wave_listeners *listeners)
 {
     static const bin_row none;
-    _Alignas(64) hankel_step steps[MOST_DEGREE + 2];
+    _Alignas(64) hankel_step steps[MOST_DEGREE + 2] = {0};
     for (int64_t c = 0; c < bins->chunks; c++) {
         const wave_chunk *chunk = bins->chunk + c;
         find_steps(bins->part, chunk, steps);
