@@ -18,6 +18,13 @@ def test_restarts_on_other_decompositions_with_purged_times(case, plain):
     assert_whole(case, plain)
 
 
+def test_only_the_latest_time_keeps_the_running_pod(case):
+    for steps in 900, 1000:
+        case.run(steps=steps, every=100)
+        kept = [time for time in case.times() if (time / "uniform/noise.sonopod-modes").exists()]
+        assert kept == case.times()[-1:]
+
+
 def test_ten_restarts_add_little_to_the_model(case, tmp_path):
     unbroken = case.copy(tmp_path / "unbroken")
     unbroken.run(steps=1100)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -82,8 +83,24 @@ sonopod_status journal_open(pool *memory, const char *folder, team ranks, journa
     return SONOPOD_OK;
 }
 
+void journal_pass_on(journal *self, const char *path)
+{
+    if (*self->passing_name) {
+        unlinkat(self->passing_folder, self->passing_name, 0);
+        close(self->passing_folder);
+    }
+    char folder[PATH_MAX], name[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    snprintf(name, sizeof name, "%s", path);
+    self->passing_folder = writes(self) ? open(dirname(folder), O_DIRECTORY | O_CLOEXEC) : -1;
+    snprintf(self->passing_name, sizeof self->passing_name, "%.*s", NAME_MAX,
+             self->passing_folder < 0 ? "" : basename(name));
+}
+
 void journal_close(journal *self)
 {
+    if (*self->passing_name)
+        close(self->passing_folder);
     bytes_free(&self->log.opening);
     if (!self->lock_path || self->lock < 0)
         return;

@@ -13,8 +13,12 @@ typedef struct {
     const char *folder, *lock_path;
     int lock; /* its descriptor, or -1 */
     int made_folder;
-    int follows_others;        /* the folder held a record already */
-    char modes_path[PATH_MAX]; /* beside the latest checkpoint; empty if there is none */
+    int follows_others; /* the folder held a record already */
+
+    /* On rank 0, a file that the next of its kind replaces; none if the name is empty. Its folder
+     * is held open, since a solver may rename that. */
+    char passing_name[NAME_MAX + 1];
+    int passing_folder;
 
     /* The log in use; on rank 0, apart from `begun`. */
     struct journal_log {
@@ -50,3 +54,6 @@ sonopod_status journal_put_ending(journal *self, int64_t samples, double time, b
 /* Each writes such a file, once the log is safely on disk. A `kept` tail is never replaced. */
 sonopod_status journal_write_tail(journal *self, int64_t samples, int kept, const bytes *content);
 sonopod_status journal_write_checkpoint(journal *self, const char *path, const bytes *content);
+
+/* Not collective. Removes the file that was named before, and names `path` in its place. */
+void journal_pass_on(journal *self, const char *path);

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "recorder/piece.h"
 
@@ -34,21 +33,19 @@ static sonopod_status write_modes(sonopod_recorder *self, const char *path, byte
 
 sonopod_status keep_modes_beside(sonopod_recorder *self, const char *checkpoint)
 {
-    char path[PATH_MAX], *before = self->files.modes_path;
+    char path[PATH_MAX];
     snprintf(path, sizeof path, MODES_FILE, checkpoint);
-    if (*before && team_rank(self->ranks) == 0)
-        unlink(before);
-    memcpy(before, path, sizeof path);
+    journal_pass_on(&self->files, path);
     bytes out = {0};
     const sonopod_status status = has_modes(self) ? write_modes(self, path, &out) : SONOPOD_OK;
     bytes_free(&out);
     return status;
 }
 
-static int load_modes(sonopod_recorder *self, const start_record *at)
+static int load_modes(sonopod_recorder *self, const char *path, const start_record *at)
 {
     log_file file = {0};
-    int loaded = !log_map(self->files.modes_path, &file) && file.start.parent == at->parent &&
+    int loaded = !log_map(path, &file) && file.start.parent == at->parent &&
                  file.start.parent_size == at->parent_size;
     for (int field = 0; loaded && field < SONOPOD_FIELDS; field++)
         loaded = !self->modes[field] ||
@@ -122,8 +119,10 @@ static sonopod_status replay_modes(field_modes *self, stream *owner, run *with, 
 sonopod_status restore_modes(sonopod_recorder *self, const char *checkpoint, const start_record *at,
                              run *with, const int64_t *logged)
 {
-    snprintf(self->files.modes_path, PATH_MAX, MODES_FILE, checkpoint);
-    if (!has_modes(self) || team_count(self->ranks, !load_modes(self, at)) == 0)
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, MODES_FILE, checkpoint);
+    journal_pass_on(&self->files, path);
+    if (!has_modes(self) || team_count(self->ranks, !load_modes(self, path, at)) == 0)
         return SONOPOD_OK;
     for (int field = 0; field < SONOPOD_FIELDS; field++)
         if (self->modes[field])
