@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -118,11 +119,14 @@ static void assert_recoverable(const scene *field, job *work)
     assert_true(latest.end > (double)work->from * STEP - info.step);
 }
 
-static double seconds(void)
+/* The signal ends the process at once, as a kill does. Counting processor time, it comes equally
+ * far into the work however busy the machine is. */
+static void die_after(double seconds)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    const long microseconds = 1 + lround(1e6 * seconds);
+    setitimer(ITIMER_PROF,
+              &(struct itimerval){.it_value = {microseconds / 1000000, microseconds % 1000000}},
+              NULL);
 }
 
 static void kills_lose_nothing(void **state)
@@ -136,22 +140,23 @@ static void kills_lose_nothing(void **state)
     long kills = 0;
     for (int run = 0; kills < wanted; run++) {
         job work = {model.text, run % 2 ? 2800 : 0, .from = -1, .last = 1400, .interval = 175};
-        const double began = seconds();
+        const clock_t began = clock();
         /* The first run is left alone, to learn how long one takes. */
         for (int status = run > 0; status != 0;) {
+            const double life = 0.6 * duration * uniform(&seed);
             const pid_t child = fork();
-            if (child == 0)
+            if (child == 0) {
+                die_after(life);
                 _exit(run_job(field, work) ? 1 : 0);
-            usleep((useconds_t)(0.6e6 * duration * uniform(&seed)));
-            kill(child, SIGKILL);
+            }
             waitpid(child, &status, 0);
-            assert_true(status == 0 || WIFSIGNALED(status));
+            assert_true(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF));
             kills += status != 0;
             assert_recoverable(field, &work);
         }
         if (run == 0) {
             assert_ok(run_job(field, work));
-            duration = seconds() - began;
+            duration = (double)(clock() - began) / CLOCKS_PER_SEC;
         }
         assert_whole(field, model.text, work.last);
         for (int64_t step = work.interval; step <= work.last; step += work.interval)

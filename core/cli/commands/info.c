@@ -133,7 +133,7 @@ static void print_text(const sonopod_model_info *info, const sonopod_findings *f
         printf("far field  none: %s\n", info->no_acoustics);
     } else {
         print_stream("far field", &info->acoustic);
-        printf(", %lld %s\n           ", (long long)(info->emitters + info->waves),
+        printf(", %lld %s\n           ", (long long)(info->waves ? info->waves : info->emitters),
                info->waves ? "spherical waves" : "equivalent sources");
         if (info->band_error > 0)
             printf("error %.2g dB in the worst band", info->band_error);
