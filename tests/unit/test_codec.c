@@ -1,5 +1,6 @@
 #include "testing.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "codec/entropy.h"
@@ -67,7 +68,7 @@ static int code_window(basis *writer, basis *reader, const float *exact)
     pool memory = {0};
     const tile_scratch scratch = tile_scratch_create(&memory, SIZE, BINS);
     float *rows = pool_copy(&memory, exact, (int64_t)SIZE * BINS, sizeof(float)), steps[BINS];
-    double errors[BINS] = {0}, foreseen = 0, found = 0;
+    double errors[BINS] = {0}, foreseen = 0, found = 0, rounding = 0;
     for (int b = 0; b < BINS; b++)
         steps[b] = 1;
     const int old = writer->rank;
@@ -83,9 +84,11 @@ static int code_window(basis *writer, basis *reader, const float *exact)
     assert_ok(get_coefficients(&in, reader, BINS, steps, rows, &scratch));
     for (int i = 0; i < SIZE * BINS; i++) {
         found += pow(rows[i] - exact[i], 2);
+        rounding += pow(4 * FLT_EPSILON * exact[i], 2);
         foreseen += i < BINS ? errors[i] : 0;
     }
-    assert_near(found / foreseen, 1, 0.1);
+    /* Values of 1e5 steps add the rounding of floats, which the quantiser does not foresee. */
+    assert_near(found, foreseen, 0.02 * foreseen + rounding);
     assert_true(found < SIZE * BINS / 8.0);
     bytes_free(&out);
     pool_free(&memory);
