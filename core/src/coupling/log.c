@@ -116,16 +116,16 @@ void log_news(sonopod_coupling *self)
 void log_progress(const sonopod_coupling *self)
 {
     const sonopod_recorder_report report = sonopod_recorder_describe(self->recorder);
-    char sound[64] = "";
+    char sound[64] = "", fields[64] = "";
     if (report.band_error > 0)
         snprintf(sound, sizeof sound, ", far-field error %.2g dB", report.band_error);
     else if (!self->settings.no_acoustics)
         snprintf(sound, sizeof sound, ", far-field error not yet measured");
+    if (self->settings.fields & SONOPOD_ALL_FIELDS)
+        snprintf(fields, sizeof fields, ", field error %.2f%%", 100 * report.field_error);
     if (!self->schedule.quiet)
-        log_text(self,
-                 "sonopod %s: %" PRId64 " samples in %.3g MB, ratio %.1f%s, field error %.2f%%",
-                 self->name, report.steps, 1e-6 * (double)report.bytes, report.ratio, sound,
-                 100 * report.field_error);
+        log_text(self, "sonopod %s: %" PRId64 " samples in %.3g MB, ratio %.1f%s%s", self->name,
+                 report.steps, 1e-6 * (double)report.bytes, report.ratio, sound, fields);
 }
 
 enum { FIGURES_SIZE = 160 };

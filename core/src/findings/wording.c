@@ -276,7 +276,8 @@ static void word_unexamined(evidence *self)
     if (*self->unheard)
         say(line, "The sound was not examined: %s. ", self->unheard);
     else if (!self->searched && !self->surface->solid)
-        say(line, "Eddies were not looked for; that needs the fields p and U. ");
+        say(line, "Eddies were not looked for, and a false monopole may have passed; both need the "
+                  "fields p and U. ");
     if (!self->surface->solid && !self->surface->cell_sizes)
         say(line, "The model does not hold the cells' size; the mesh may resolve less. ");
     if (self->partial)
