@@ -9,16 +9,17 @@ from math import ceil, log2
 from typing import Any
 
 # Seconds of one core of an AMD EPYC, on noisy data. "Own" faces are those that a rank codes.
-LOADING = 0.02
+LOADING = 0.03
 BUILD_FACE, HOLD_FACE, OWN_FACE, SEARCH_CELL = 1.5e-6, 0.3e-6, 2e-6, 0.25e-6  # once
 READ_CELL, INTERPOLATE_FACE, PUSH_FACE = 13e-9, 14e-9, 35e-9  # per step
-CODE_FACE, SAVE_FACE = 300e-9, 380e-9  # per sample that is coded, or that waits at a save
+CODE_FACE, SAVE_FACE = 260e-9, 680e-9  # per sample that is coded, or that waits at a save
 PLAN_WINDOW = 5e-3  # on every rank
-TABLE_FACE, TABLE_FIT = 60e-9, 0.005  # per sample; once
+TABLES, FINDINGS = 0.005, 0.08  # once, at the end
+FINDINGS_FACE, MOST_EXAMINED = 55e-9, 4e6  # on the master, per face and sample, for so many
 
 # Bytes per face.
-OWN_MEMORY, HELD_MEMORY, BUILD_MEMORY = 32e3, 130, 600
-LOG_SAMPLE, CHECKPOINT = 1.5, 1200
+OWN_MEMORY, HELD_MEMORY, BUILD_MEMORY = 38e3, 130, 600
+LOG_SAMPLE, CHECKPOINT = 1.5, 600
 
 # Sums over all ranks, and gathers on the master.
 STEP_SUMS, WINDOW_SUMS, SAVE_SUMS, WINDOW_GATHERS, SAVE_GATHERS = 2, 100, 230, 8, 28
@@ -72,18 +73,18 @@ class Run:
 def work(run: Run) -> dict[str, float]:
     """Seconds of computing on the slowest rank, over the whole run."""
     coded = max(run.samples - run.hop, 0)
-    tabled = min(run.samples, max(2e8 / run.faces, 512), 16384)
-    passes = 1 if 3 * run.own * tabled < 2**23 else 2  # more than this is decoded again
     return {
         "set-up": LOADING
         + (BUILD_FACE + HOLD_FACE) * run.faces
         + OWN_FACE * run.own
         + SEARCH_CELL * run.cells / run.ranks,
-        "sampling": run.steps * (READ_CELL * run.read + INTERPOLATE_FACE * run.own),
+        "sampling": run.steps * (READ_CELL * run.read + INTERPOLATE_FACE * run.own)
+        + FINDINGS
+        + FINDINGS_FACE * min(run.faces * run.samples, MOST_EXAMINED),
         "coding": run.steps * PUSH_FACE * run.own
         + coded * (CODE_FACE * run.own + PLAN_WINDOW / run.hop),
         "saves": run.writes * (SAVE_FACE * run.own * (run.hop + 100) + PLAN_WINDOW),
-        "tables": TABLE_FIT + HOLD_FACE * run.faces + passes * TABLE_FACE * run.own * tabled,
+        "tables": TABLES,
     }
 
 
