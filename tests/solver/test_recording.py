@@ -69,7 +69,7 @@ def test_two_ranks_give_the_serial_far_field(case, plain):
     case.run(entry("fieldTolerance 1e-4;"))
     assert difference(case.sound(), plain.reference) < TOLERANCE
     # The ranks share the POD of the raw samples, which the commands find in fields this fine.
-    # Of the DMD, that holds for the modes that last: the mean and the tone.
+    # Of the DMD, that holds for the modes that last. Rounding decides how loud the start-up's are.
     for command, name, column, rows in (
         ("pod", "singular_values", "sigma", 5),
         ("dmd", "eigenvalues", "frequency", 2),
@@ -77,7 +77,8 @@ def test_two_ranks_give_the_serial_far_field(case, plain):
         case.tool("sonopod", command, case.model, "--field", "U", "--rank", 20, "-o", command)
         folders = case.model / "tables/U", case.path / command
         tabled, wanted = (read_table(folder / f"{name}.csv") for folder in folders)
-        np.testing.assert_allclose(tabled[column][:rows], wanted[column][:rows], rtol=0.01)
+        lasting = wanted["growth_rate"] > -500 if command == "dmd" else slice(None)
+        np.testing.assert_allclose(tabled[column][:rows], wanted[column][lasting][:rows], rtol=0.01)
     # The running amplitudes count the start-up, which the command's fit does not.
     serial = read_table(plain.model / "tables/U/eigenvalues.csv")
     np.testing.assert_allclose(tabled["amplitude"][:2], serial["amplitude"][:2], rtol=0.01)
