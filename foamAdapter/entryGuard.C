@@ -196,19 +196,20 @@ void entryGuard::rescueAll() const
 void entryGuard::exitSolver(const std::string& cause) const
 {
     rescueAll();
-    if (Pstream::parRun())
-    {
-        // No rank may abort the others while they write.
-        fileHandler().flush();
-        barrier();
-        // An abort can make MPICH's launcher drop the output that it has not yet passed on.
-        Info << "sonopod " << entryName_ << ": " << cause.c_str() << endl;
-        Foam::sleep(1);
-    }
     // Thrown, this would become a warning, and the run would go on recording nothing.
     const throwingErrors throwing(false);
-    FatalErrorIn("sonopod") << "sonopod " << entryName_ << ": " << cause.c_str()
-                            << exit(FatalError);
+    FatalErrorIn("sonopod") << "sonopod " << entryName_ << ": " << cause.c_str();
+    if (!Pstream::parRun())
+    {
+        FatalError.exit();
+    }
+    // FatalError would print on every rank and abort at once, and MPICH's launcher then drops the
+    // output that it has not yet passed on. Nor may a rank abort the others while they write.
+    Info << nl << FatalError << nl << endl;
+    fileHandler().flush();
+    barrier();
+    Foam::sleep(1);
+    Pstream::exit(1);
 }
 
 void entryGuard::checkpoint()
