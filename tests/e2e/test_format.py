@@ -56,19 +56,33 @@ def symbol_starts(context):
 TABLES = [symbol_starts(context) for context in range(36)]
 
 
+def context_of(expected):
+    level = min((int((expected + f4(2**-6)).view("u4")) >> 21) - 484, 143)
+    shift = max(level // 4 - 7, 0)
+    return level - 4 * max(shift - 1, 0), shift
+
+
+class Bits:
+    def __init__(self, block):
+        self.data, self.at = block.data, 0
+
+    def __call__(self, count):
+        word = int.from_bytes(self.data[self.at // 8 : self.at // 8 + 8], "little")
+        word, self.at = word >> self.at % 8, self.at + count
+        return word % (1 << count)
+
+    def zeros(self):
+        return 0 if self(1) else 1 + self.zeros()
+
+
 class Values:
     def __init__(self, source):
-        self.words, self.raw = source.block(), int.from_bytes(source.block().data, "little")
+        self.words, self.bits = source.block(), Bits(source.block())
         self.states = list(struct.unpack("<II", self.words.take(8)))
 
-    def bits(self, count):
-        self.raw, value = divmod(self.raw, 1 << count)
-        return value
-
     def value(self, expected):
-        level = min((int(expected.view("u4")) >> 21) - 484, 143)
-        shift, (high, slot) = max(level // 4 - 7, 0), divmod(self.states.pop(0), 2**15)
-        starts = TABLES[level - 4 * max(shift - 1, 0)]
+        (context, shift), (high, slot) = context_of(expected), divmod(self.states.pop(0), 2**15)
+        starts = TABLES[context]
         symbol = int(np.searchsorted(starts, slot, "right")) - 1
         state = (starts[symbol + 1] - starts[symbol]) * high + slot - starts[symbol]
         if state < 2**16:
@@ -86,7 +100,7 @@ class Values:
             profile = (above[:-2] + above[2:]) * f4(0.125) + above[1:-1] * f4(0.75) + f4(0.125)
             gains, sizes = [f4(1), f4(1)], np.full(columns, 2**-20, f4)
             for i in range(min(length, columns)):
-                row[i] = self.value(gains[i] * profile[i] + f4(2**-6))
+                row[i] = self.value(gains[i] * profile[i])
                 sizes[i] += f4(abs(row[i]))
                 gains.append(gains[-1] * f4(0.875) + sizes[i] * (f4(0.125) / profile[i]))
             rate = f4(0.375 if number else 1)
@@ -94,9 +108,70 @@ class Values:
         return values
 
 
+def state_table(context):
+    """The last symbol, and each state's symbol and x."""
+    last, ends = min(2 + 3 * context**3 // 4096, 23), [0]
+    for s in range(last):
+        ends.append(min(max((TABLES[context][s + 1] + 16) // 32, ends[-1] + 1), 1024 - last + s))
+    counts = np.diff([*ends, 1024]).tolist()
+    places = [((2 * k + 1) * 512 // n, s, n + k) for s, n in enumerate(counts) for k in range(n)]
+    return last, [place[1:] for place in sorted(places)]
+
+
+STATE_TABLES = [state_table(context) for context in range(36)]
+
+
+class Passes:
+    def __init__(self, source):
+        self.bits, self.escapes = Bits(source.block()), Bits(source.block())
+        self.bits.zeros()
+        self.states = [self.bits(10) for _ in range(8)]
+
+    def value(self, expected):
+        context, shift = context_of(expected)
+        last, table = STATE_TABLES[context]
+        symbol, x = table[self.states.pop(0)]
+        width = 11 - x.bit_length()
+        self.states.append((x << width) - 1024 + self.bits(width))
+        if symbol == last:
+            width = self.escapes.zeros()
+            symbol += 2**width - 1 + self.escapes(width)
+        negative = (symbol or shift) and self.bits(1)
+        size = (symbol << shift) + self.bits(shift)
+        return -size - (shift > 0) if negative else size
+
+    def row(self, profile, gain):
+        values, ratios = np.zeros(len(profile), int), np.zeros(len(profile) // 4, f4)
+        for done, phase in enumerate([0, 2, 1, 3]):
+            if done:
+                r, n = np.concatenate([ratios[[0, 0, 0]], ratios, np.zeros(4, f4)]), len(ratios)
+                pairs = [r[3 - k : 3 - k + n] + r[4 + k : 4 + k + n] for k in range(4)]
+                gain = pairs[0] + pairs[1] * f4(0.625) + pairs[2] * f4(0.375) + pairs[3] * f4(0.25)
+                gain *= f4(1) / f4(4.5 * done)
+            values[phase::4] = [self.value(expected) for expected in profile[phase::4] * gain]
+            ratios += np.abs(values[phase::4]).astype(f4) / profile[phase::4]
+        return values
+
+    def rows(self, heads, columns):
+        values = np.zeros((heads.shape[1], columns + 16))
+        above = np.full(columns + 18, 2**-20, f4)
+        for row, length, octaves in zip(values, 16 * heads[0].cumsum().astype(int), heads[1]):
+            if length:
+                above[0] = above[1]
+                profile = (above[:-2] + above[2:]) * f4(0.125) + above[1:-1] * f4(0.75) + f4(0.0625)
+                row[:length] = self.row(profile[:length], f4(2**octaves))
+                mean = above[1:-1] * f4(0.625) + np.abs(row).astype(f4) * f4(0.375)
+                above[1:-1] = np.maximum(mean, f4(2**-20))
+        return values[:, :columns]
+
+
 def matrix(source, rows, columns):
-    result = np.zeros((rows, columns))
-    if used := source.count():
+    result, used = np.zeros((rows, columns)), source.count()
+    if used > rows:
+        heads, values = matrix(source, 2, used - rows), Passes(source)
+        result[: used - rows] = values.rows(heads, columns)
+        assert values.states == [0] * 8
+    elif used:
         values = Values(source)
         result[:used] = values.rows(16 * values.rows([used], used)[0], columns)
         assert values.states == [2**16, 2**16]

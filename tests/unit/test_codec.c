@@ -11,10 +11,12 @@
 static void matrices_of_any_size_and_range_come_back(void **state)
 {
     (void)state;
-    static int32_t values[40 * 70], back[40 * 70];
+    static int32_t values[8 * MAX_CODED_SIDE], back[8 * MAX_CODED_SIDE];
     uint64_t seed = 1;
     for (int trial = 0; trial < 300; trial++) {
-        const int rows = 1 + (int)(40 * uniform(&seed)), columns = 1 + (int)(70 * uniform(&seed));
+        const int rows = trial == 1 ? 8 : 1 + (int)((trial % 3 ? 40 : 100) * uniform(&seed)),
+                  columns = trial == 1 ? MAX_CODED_SIDE
+                                       : 1 + (int)((trial % 3 ? 70 : 300) * uniform(&seed));
         const double octaves = 31 * uniform(&seed), filled = pow(uniform(&seed), 2);
         for (int i = 0; i < rows * columns; i++)
             values[i] = uniform(&seed) < filled
@@ -29,6 +31,29 @@ static void matrices_of_any_size_and_range_come_back(void **state)
         assert_memory_equal(values, back, (size_t)(rows * columns) * sizeof *values);
         bytes_free(&out);
     }
+}
+
+static void damage_to_a_large_matrix_is_found_or_harmless(void **state)
+{
+    (void)state;
+    enum { ROWS = 90, COLUMNS = 107 };
+    static int32_t values[ROWS * COLUMNS];
+    uint64_t seed = 4;
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        values[i] = i / COLUMNS % 9 ? (int32_t)(300.0 / (1 + i % COLUMNS) * gaussian(&seed)) : 0;
+    bytes out = {0};
+    put_matrix(&out, values, ROWS, COLUMNS);
+    assert_int_equal(get_count(&(cursor){out.data, out.size, 0}, INT32_MAX), 2 * ROWS);
+    int trials = 0, found = 0;
+    for (int64_t at = 0; at < out.size; at += 1 + at / 16, trials++) {
+        out.data[at] ^= 0x55;
+        cursor in = {out.data, out.size, 0};
+        get_matrix(&in, values, ROWS, COLUMNS);
+        found += in.failed;
+        out.data[at] ^= 0x55;
+    }
+    assert_true(found > 0.9 * trials);
+    bytes_free(&out);
 }
 
 static void gaussian_values_cost_little_more_than_their_entropy(void **state)
@@ -146,6 +171,7 @@ int main(void)
         cmocka_unit_test(doubles_are_rounded_to_their_grain_once),
 
         cmocka_unit_test(matrices_of_any_size_and_range_come_back),
+        cmocka_unit_test(damage_to_a_large_matrix_is_found_or_harmless),
         cmocka_unit_test(gaussian_values_cost_little_more_than_their_entropy),
         cmocka_unit_test(the_basis_grows_by_what_is_new_and_no_more)};
     return cmocka_run_group_tests(tests, NULL, NULL);

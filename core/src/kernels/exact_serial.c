@@ -1,10 +1,9 @@
-/* Each magnitude is coded by rANS (Duda 2013) under Student's t distribution, whose scale is
+/* Each magnitude is coded by rANS (Duda 2013), with a scale that is
  * predicted from the row so far and the rows above. Signs and low bits go raw into a second stream.
  * Two rANS states take turns, and the prediction lags a value, so that two values are in flight.
  * It uses only IEEE operations that round alike on every machine. */
-#include "codec/entropy.h"
+#include "codec/serial.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,16 +11,9 @@
 #include "kernels/kernel.h"
 
 enum {
-    SYMBOLS = 24,
-    ESCAPE = SYMBOLS - 1,
-    PRECISION = 15,
-    LOWEST_OCTAVE = -6,                       /* of the expected magnitude */
-    PLAIN_CONTEXTS = 4 * (2 - LOWEST_OCTAVE), /* four per octave, up to a magnitude of 4 */
-    CONTEXTS = PLAIN_CONTEXTS + 4,            /* above that, low bits are shifted out */
     STATE_LOW = 1 << 16,
     GUESSES = 256,
-    SPARE = 3, /* symbols' room for the final states */
-    CHUNK = 16 /* a row's trailing zeros are left out, in these units */
+    SPARE = 3 /* symbols' room for the final states */
 };
 
 static uint16_t starts[CONTEXTS][SYMBOLS + 1];
@@ -35,37 +27,10 @@ static struct {
     uint32_t start, frequency;
 } intervals[CONTEXTS * SYMBOLS];
 
-/* The chance that |t| < x, for four degrees of freedom; the mean of |t| is then 1. */
-static double student(double x)
-{
-    return x * (x * x + 6) / ((x * x + 4) * sqrt(x * x + 4));
-}
-
-/* The scale at which the rounded magnitude has this mean. */
-static double scale_for(double mean)
-{
-    double low = 0, high = 2 * mean + 1;
-    for (int i = 0; i < 16; i++) {
-        const double middle = (low + high) / 2;
-        double sum = 0;
-        for (int k = 0; k < 32; k++)
-            sum += 1 - student((k + 0.5) / middle);
-        *(sum < mean ? &low : &high) = middle;
-    }
-    return low;
-}
-
 static void make_tables(void)
 {
     for (int context = 0; context < CONTEXTS; context++) {
-        const int shifted = context >= PLAIN_CONTEXTS;
-        const double mean =
-            ldexp(1.125 + 0.25 * (context % 4), shifted ? 1 : context / 4 + LOWEST_OCTAVE);
-        const double scale = shifted ? mean : scale_for(mean), edge = shifted ? 0.125 : 0.5;
-        for (int s = 1; s < SYMBOLS; s++)
-            starts[context][s] =
-                (uint16_t)(s + (int)(student((s - edge) / scale) * ((1 << PRECISION) - SYMBOLS)));
-        starts[context][SYMBOLS] = 1 << PRECISION;
+        find_symbol_starts(context, starts[context]);
         for (int s = 0; s < SYMBOLS; s++) {
             const uint32_t frequency = starts[context][s + 1] - starts[context][s];
             intervals[context * SYMBOLS + s].reciprocal =
@@ -96,7 +61,6 @@ typedef struct {
 
 #define DOWN_RATE 0.375F
 #define ALONG_RATE 0.125F
-#define TINY 0x1p-20F /* keeps the averages from becoming subnormal, and slow */
 
 static void expect_start(expectation *self, int columns)
 {
@@ -124,15 +88,7 @@ static void expect_next_row(expectation *self, int row, int length, int columns)
 /* Returns the context, and sets how many low bits go raw. */
 static inline int expect(const expectation *self, float gain, int column, int *shift)
 {
-    const float expected = gain * self->profile[column] + 1.0F / (1 << -LOWEST_OCTAVE);
-    uint32_t word = 0;
-    memcpy(&word, &expected, sizeof word);
-    const int found = (int)(word >> 21) - 4 * (127 + LOWEST_OCTAVE),
-              top = PLAIN_CONTEXTS + 4 * 28 - 1;
-    const int level = found < top ? found : top, octaves = (level >> 2) - PLAIN_CONTEXTS / 4 + 1;
-    const int excess = octaves > 0 ? octaves : 0;
-    *shift = excess;
-    return level - 4 * (excess > 1 ? excess - 1 : 0);
+    return symbol_context(gain * self->profile[column], shift);
 }
 
 /* Returns the value's pull on the gain. */
@@ -241,30 +197,12 @@ static uint8_t *encode_symbols(writer *out)
     return memcpy(next - sizeof last, last, sizeof last);
 }
 
-static int chunks_in_use(const int32_t *row, int columns)
+void KERNEL(put_serially)(bytes *out, const int32_t *values, const int32_t *chunks, int used,
+                          int columns)
 {
-    static const int32_t zeros[CHUNK];
-    int count = (columns + CHUNK - 1) / CHUNK;
-    while (count > 0 &&
-           !memcmp(row + (count - 1LL) * CHUNK, zeros,
-                   sizeof(int32_t) * (size_t)min64(CHUNK, columns - (count - 1) * CHUNK)))
-        count--;
-    return count;
-}
-
-void KERNEL(put_matrix)(bytes *out, const int32_t *values, int rows, int columns)
-{
-    int32_t chunks[MAX_CODED_SIDE];
-    int used = 0;
-    int64_t most = rows + SPARE + 2;
-    for (int row = 0; row < rows; row++) {
-        chunks[row] = chunks_in_use(values + (int64_t)row * columns, columns);
+    int64_t most = used + SPARE + 2;
+    for (int row = 0; row < used; row++)
         most += (int64_t)chunks[row] * CHUNK;
-        used = chunks[row] > 0 ? row + 1 : used;
-    }
-    put_count(out, used);
-    if (used == 0)
-        return;
     need_tables();
     uint32_t *symbols = malloc((size_t)most * (sizeof(uint32_t) + 5));
     if (!symbols) {
@@ -287,7 +225,7 @@ void KERNEL(put_matrix)(bytes *out, const int32_t *values, int rows, int columns
     put_block(out, raw, stream.raw - raw + (stream.held_bits > 0));
     free(symbols);
 }
-CHOOSE_AT_LOAD(put_matrix);
+CHOOSE_AT_LOAD(put_serially);
 
 /* Past their ends both streams give zeros, and the final state shows the damage. */
 typedef struct {
@@ -348,12 +286,8 @@ static void get_row(reader *from, expectation *model, int32_t *values, int lengt
     *from = in;
 }
 
-void KERNEL(get_matrix)(cursor *in, int32_t *values, int rows, int columns)
+void KERNEL(get_serially)(cursor *in, int32_t *values, int used, int columns)
 {
-    memset(values, 0, (size_t)rows * (size_t)columns * sizeof(int32_t));
-    const int used = (int)get_count(in, rows);
-    if (used == 0)
-        return;
     need_tables();
     reader stream = {.words = get_block(in), .word_at = 2 * sizeof stream.state};
     stream.raw = get_block(in);
@@ -372,4 +306,4 @@ void KERNEL(get_matrix)(cursor *in, int32_t *values, int rows, int columns)
     in->failed |= stream.state != STATE_LOW || stream.other != STATE_LOW ||
                   stream.word_at != stream.words.left;
 }
-CHOOSE_AT_LOAD(get_matrix);
+CHOOSE_AT_LOAD(get_serially);
