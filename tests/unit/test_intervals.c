@@ -150,37 +150,90 @@ static void only_steady_sound_has_settled(void **state)
     assert_false(verdict_on(pressure, SAMPLES, &overall).reached);
 }
 
-/* Noise about 1 kHz, whose half-power width is 2 and 13 over the record's length. */
+/* Noise of mean square 1 about a frequency, on white noise. Its half-power width is in units of
+ * one over the record's length. */
+static void check_hump(double hz, double width, double white, int samples)
+{
+    uint64_t seed = 17;
+    const double kept = exp(-M_PI * width / samples),
+                 beyond = hz > 0 ? 0 : 1 - power_below(&(recipe){.memory = kept}, FMAX);
+    const double complex pole = kept * cexp(I * 2 * M_PI * hz * STEP);
+    tally covered = {0};
+    for (int r = 0; r < 5 * RECORDS; r++) { /* to know the share to 1% */
+        double pressure[SAMPLES];
+        double complex swing = 0;
+        for (int i = -1; i < samples; i++) {
+            const double real = gaussian(&seed), imaginary = gaussian(&seed);
+            swing = pole * swing + (i < 0 ? 1 : sqrt(1 - kept * kept)) * (real + I * imaginary);
+            pressure[i < 0 ? 0 : i] = creal(swing) + white * gaussian(&seed);
+        }
+        sonopod_overall overall;
+        verdict_on(pressure, samples, &overall);
+        count(&covered, overall.level, overall.error, 1 - beyond + white * white * 2 * FMAX * STEP);
+    }
+    assert_covers(covered);
+}
+
 static void intervals_cover_a_hump_of_noise(void **state)
 {
     (void)state;
-    static const double widths[] = {2, 13};
+    check_hump(1000, 1, 0.05, SAMPLES);
+    check_hump(1000, 2, 0.3, SAMPLES);
+    check_hump(1000, 13, 0.3, SAMPLES);
+    check_hump(1000, 5, 1, SAMPLES);
+}
+
+static void intervals_cover_noise_that_is_as_slow_as_the_record(void **state)
+{
+    (void)state;
+    check_hump(0, 4, 0, 300);
+    check_hump(0, 7, 0, 100);
+}
+
+/* Two loud harmonics, over 12.4 periods of their beat. */
+static void intervals_cover_an_unfinished_beat(void **state)
+{
+    (void)state;
     uint64_t seed = 17;
-    for (int w = 0; w < 2; w++) {
-        const double kept = exp(-M_PI * widths[w] / SAMPLES);
-        const double complex pole = kept * cexp(I * 2 * M_PI * 1000 * STEP);
-        tally covered = {0};
-        for (int r = 0; r < 5 * RECORDS; r++) { /* to know the share to 1% */
-            double pressure[SAMPLES];
-            double complex swing = 0;
-            for (int i = -1; i < SAMPLES; i++) {
-                const double real = gaussian(&seed), imaginary = gaussian(&seed);
-                swing = pole * swing + (i < 0 ? 1 : sqrt(1 - kept * kept)) * (real + I * imaginary);
-                pressure[i < 0 ? 0 : i] = creal(swing) + 0.3 * gaussian(&seed);
-            }
-            sonopod_overall overall;
-            verdict_on(pressure, SAMPLES, &overall);
-            count(&covered, overall.level, overall.error, 1 + 0.09 * 2 * FMAX * STEP);
+    tally covered = {0};
+    for (int r = 0; r < RECORDS; r++) {
+        const double phases[] = {2 * M_PI * uniform(&seed), 2 * M_PI * uniform(&seed)};
+        double pressure[SAMPLES];
+        for (int i = 0; i < SAMPLES; i++) {
+            const double turn = 2 * M_PI * 12.4 * i / SAMPLES;
+            pressure[i] =
+                sin(4 * turn + phases[0]) + sin(5 * turn + phases[1]) + 0.2 * gaussian(&seed);
         }
-        assert_covers(covered);
+        sonopod_overall overall;
+        verdict_on(pressure, SAMPLES, &overall);
+        count(&covered, overall.level, overall.error, 1 + 0.04 * 2 * FMAX * STEP);
+    }
+    assert_covers(covered);
+}
+
+static void a_tone_is_as_uncertain_as_it_drifts(void **state)
+{
+    (void)state;
+    static const double drifts[] = {0.1, 0.3, 1, 3}; /* dB, from end to end */
+    for (int d = 0; d < 4; d++) {
+        double pressure[SAMPLES];
+        for (int i = 0; i < SAMPLES; i++)
+            pressure[i] = sin(0.6 * i) * pow(10, drifts[d] * i / SAMPLES / 20);
+        sonopod_overall overall;
+        verdict_on(pressure, SAMPLES, &overall);
+        assert_near(overall.error / drifts[d], 1, 0.25);
     }
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(intervals_cover_noise),
-                                       cmocka_unit_test(intervals_cover_tones_in_noise),
-                                       cmocka_unit_test(intervals_cover_a_hump_of_noise),
-                                       cmocka_unit_test(only_steady_sound_has_settled)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(intervals_cover_noise),
+        cmocka_unit_test(intervals_cover_tones_in_noise),
+        cmocka_unit_test(intervals_cover_a_hump_of_noise),
+        cmocka_unit_test(intervals_cover_noise_that_is_as_slow_as_the_record),
+        cmocka_unit_test(intervals_cover_an_unfinished_beat),
+        cmocka_unit_test(a_tone_is_as_uncertain_as_it_drifts),
+        cmocka_unit_test(only_steady_sound_has_settled)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

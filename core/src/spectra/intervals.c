@@ -60,22 +60,38 @@ static double half_width(double variance)
     return DB_PER_NEPER * NORMAL_95 * sqrt(variance) * (1 + 0.5 * fmin(variance, 2));
 }
 
+/* No part of the noise scatters by more than its own power. */
+static double carrier_of(const scatter *of)
+{
+    return fmin(fmax(of->carrier, sqrt(of->variance + of->ripple + of->unseen)), 1);
+}
+
+/* What the whole gains, in dB, where this share of it gains so much. */
+static double diluted(double gain, double share)
+{
+    return DB_PER_NEPER * log1p(share * expm1(gain / DB_PER_NEPER));
+}
+
+/* A hump that came out weak in this record may truly be many times stronger, whatever its floor. */
 static double interval_of(const scatter *of)
 {
-    const double random = half_width(of->variance + of->ripple) * student(of->freedom);
+    const double share = carrier_of(of),
+                 own = half_width((of->variance + of->ripple + of->unseen) / (share * share)),
+                 random = diluted(own, share) * student(of->freedom);
     return of->leaked >= 1 ? INFINITY : random - DB_PER_NEPER * log1p(-of->leaked);
 }
 
+/* The inverse of the interval, so that the growth is 1 where that is the wanted one. */
 static double growth_for(const scatter *of, double wanted)
 {
-    /* Like the interval itself, so that the growth is 1 where that is the wanted one. */
-    const double doubt = student(of->freedom);
-    double low = 0, high = pow(wanted / (DB_PER_NEPER * NORMAL_95), 2);
+    const double share = carrier_of(of), own = diluted(wanted / student(of->freedom), 1 / share);
+    double low = 0, high = pow(own / (DB_PER_NEPER * NORMAL_95), 2);
     for (int i = 0; i < 24; i++) {
         const double middle = (low + high) / 2;
-        *(half_width(middle) * doubt > wanted ? &high : &low) = middle;
+        *(half_width(middle) > own ? &high : &low) = middle;
     }
-    return (of->variance + sqrt(of->variance * of->variance + 4 * high * of->ripple)) / (2 * high);
+    const double allowed = high * share * share, fast = of->ripple + of->unseen;
+    return (of->variance + sqrt(of->variance * of->variance + 4 * allowed * fast)) / (2 * allowed);
 }
 
 static scatter scatter_in(const fine_spectrum *fine, int64_t samples, double low, double high,
@@ -83,7 +99,7 @@ static scatter scatter_in(const fine_spectrum *fine, int64_t samples, double low
 {
     scatter result = scatter_between(fine, low, high, weights);
     const double share = (double)fine->length / (double)samples;
-    result.variance *= share, result.ripple *= share * share;
+    result.variance *= share, result.ripple *= share * share, result.unseen *= share * share;
     return result;
 }
 
@@ -181,6 +197,7 @@ sonopod_status level_intervals(const interval_plan *plan, const double *signal, 
     if (!status) {
         find_tones(&fine, min64((int64_t)ceil(plan->top + 0.5), fine.bins));
         scatter all = scatter_in(&fine, samples, -0.5, plan->top, NULL);
+        all.ripple += unfinished_beats(&fine) / (all.power * all.power);
         all.ripple += unexplained(&fine, signal, samples, &all);
         all.leaked = 0;
         to->overall = interval_of(&all);

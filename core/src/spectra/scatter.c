@@ -1,16 +1,19 @@
 #include "spectra/scatter.h"
 
+#include <cblas.h>
 #include <math.h>
 
 #include "kernels/lags.h"
 
 enum { FEWEST_LAGS = 4, MOST_LAGS = 32 };
 enum { NEAREST_REACH = 16, WIDEST_REACH = 64 }; /* of the median, in bins to each side */
-enum { MAIN_LOBE = 2 };
+enum { MAIN_LOBE = 2, SHOULDER = 3 };
 #define TONE_RISE 12.0      /* over the noise, which gets there in one bin of 160,000 */
 #define BEAT_RISE 12.0      /* of one lag over those before it */
 #define HUMP_DOUBT 1.5      /* over the root of the bins: what their squares show by chance */
 #define FREEDOM_PER_LAG 0.8 /* two parts of a number, less what neighbours share under Hann */
+#define DRIFT_RISE 10.0     /* over what the noise under a tone makes of its slope and bend */
+#define DRIFT_DOUBT 10.0    /* Student's 97.5% point for those two, over the normal one, squared */
 #define MODEL_FREEDOM 60.0  /* of the median, roughly */
 
 /* How Hann's window correlates the amplitudes of bins 0, 1 and 2 apart. */
@@ -115,13 +118,14 @@ static int64_t power_spectrum(const double *real, const double *imaginary, int64
 }
 
 /* Raises the variance, here not over the squared power, to what the power against time shows. Fewer
- * lags see slower changes, but need a larger excess to be believed. */
-static void raise_to_observed(const fine_spectrum *self, double low, double high,
-                              const double *weights, int64_t most_lags, scatter *result)
+ * lags see slower changes, but need a larger excess to be believed. Returns the variance that the
+ * slowest change alone shows. */
+static double raise_to_observed(const fine_spectrum *self, double low, double high,
+                                const double *weights, int64_t most_lags, scatter *result)
 {
     const int64_t first = (int64_t)(low + 0.5), count = (int64_t)ceil(high + 0.5) - first;
     if (count < 2 * FEWEST_LAGS)
-        return;
+        return 0;
     double *real = self->work, *imaginary = self->work + count, means[MOST_LAGS + 1] = {0};
     for (int64_t i = 0, k = first; i < count; i++, k++) {
         const double weight = weight_of(k, low, high, weights),
@@ -136,6 +140,20 @@ static void raise_to_observed(const fine_spectrum *self, double low, double high
             result->variance = means[lags], result->freedom = 1.5 * freedom, doubt = 0.5;
         lags /= 2;
     } while (lags >= FEWEST_LAGS);
+    return means[1];
+}
+
+/* A spike on a hump of noise stands out of the median, which passes under both, but not out of the
+ * bins beside it. Those of another tone count only as far as noise could reach. */
+static int tops_a_hump(const fine_spectrum *self, int64_t first, int64_t end, int64_t limit)
+{
+    double top = 0, beside = 0, bins = 0;
+    for (int64_t k = max64(first - SHOULDER, 0); k < min64(end + SHOULDER, limit); k++)
+        if (k < first || k >= end)
+            beside += fmin(self->power[k], TONE_RISE * self->noise[k]), bins++;
+        else
+            top = fmax(top, self->power[k]);
+    return top * bins < TONE_RISE * beside;
 }
 
 /* A peak from bin `first` to before `end` is a tone as far as its power is steady. */
@@ -145,9 +163,15 @@ static void split_peak(const fine_spectrum *self, int64_t first, int64_t end, in
                  noise = sum_of(self->noise + first, end - first) / count;
     const double expected = 2 * power * noise;
     scatter found = {.variance = expected};
-    raise_to_observed(self, (double)max64(first - MAIN_LOBE, 0) - 0.5,
-                      (double)min64(end + MAIN_LOBE, limit) - 0.5, NULL, FEWEST_LAGS, &found);
-    const int is_noise = 8 * count * found.variance > power * power && found.variance > expected;
+    const double drift =
+        raise_to_observed(self, (double)max64(first - MAIN_LOBE, 0) - 0.5,
+                          (double)min64(end + MAIN_LOBE, limit) - 0.5, NULL, FEWEST_LAGS, &found);
+    /* Noise that is narrower than a bin shows only as a drift, and may drift much further. This
+     * share of each bin, as noise, gives that variance. */
+    const double squares = cblas_ddot((int)count, self->power + first, 1, self->power + first, 1),
+                 drifting = drift > DRIFT_RISE * expected ? DRIFT_DOUBT * drift / (2 * squares) : 0;
+    const int is_noise = drifting >= 1 || tops_a_hump(self, first, end, limit) ||
+                         (8 * count * found.variance > power * power && found.variance > expected);
     for (int64_t k = first; k < end; k++) {
         if (is_noise) {
             self->noise[k] = self->power[k];
@@ -155,6 +179,7 @@ static void split_peak(const fine_spectrum *self, int64_t first, int64_t end, in
         }
         if (found.variance > expected)
             self->noise[k] = fmax(self->noise[k], found.variance / (2 * power));
+        self->noise[k] = fmax(self->noise[k], drifting * self->power[k]);
         self->tone[k] = fmax(self->power[k] - self->noise[k], 0);
         self->peak[k] = k > first && self->power[k - 1] > self->power[k] ? self->peak[k - 1] : k;
     }
@@ -182,6 +207,21 @@ void find_tones(fine_spectrum *self, int64_t end)
     }
 }
 
+double unfinished_beats(const fine_spectrum *self)
+{
+    double sum = 0, power[2] = {0}; /* of this tone so far, and of the one before */
+    int64_t peak[2] = {0};
+    for (int64_t k = 0; k < self->bins; k++) {
+        if (!(self->tone[k] > 0))
+            continue;
+        if (self->peak[k] != peak[0])
+            power[1] = power[0], peak[1] = peak[0], power[0] = 0, peak[0] = self->peak[k];
+        power[0] += self->tone[k];
+        sum += self->tone[k] * power[1] / pow(M_PI * (double)max64(peak[0] - peak[1], 1), 2);
+    }
+    return sum;
+}
+
 /* What tones have put on the other side of this edge from their peak. */
 static double leaked_across(const fine_spectrum *self, double edge)
 {
@@ -194,21 +234,37 @@ static double leaked_across(const fine_spectrum *self, double edge)
     return sum;
 }
 
+typedef struct {
+    double factor; /* on the variance of an even spread, if the bins show more than chance */
+    double power;  /* of the even spread that has the same variance and skew */
+} hump;
+
 /* The running median flattens a hump of some ten bins, whose power scatters more than an even
- * spread's. Returns by how much, from the squares of the bins, if that is more than chance. */
-static double hump_factor(const fine_spectrum *self, double low, double high, const double *weights)
+ * spread's. The squares and cubes of the bins show it. */
+static hump find_hump(const fine_spectrum *self, double low, double high, const double *weights)
 {
-    double power = 0, squares = 0, noise = 0, noise_squares = 0;
+    double power = 0, squares = 0, cubes = 0, noise = 0, noise_squares = 0;
     for (int64_t k = (int64_t)(low + 0.5); (double)k - 0.5 < high; k++) {
-        /* Peaks have their own noise. Any other bin's mean square is twice its squared mean. */
+        /* Peaks have their own noise. Any other bin's nth power is n! times that of its mean. */
         const int in_peak = self->tone[k] > 0 || self->noise[k] == self->power[k];
         const double weight = weight_of(k, low, high, weights), expected = weight * self->noise[k],
                      own = in_peak ? expected : weight * self->power[k];
-        power += own, squares += own * own / (in_peak ? 1 : 2);
+        power += own, squares += own * own * (in_peak ? 1 : 0.5);
+        cubes += own * own * own * (in_peak ? 1 : 1.0 / 6);
         noise += expected, noise_squares += expected * expected;
     }
     const double even = noise_squares / (noise * noise), factor = squares / (power * power) / even;
-    return factor > 1 + HUMP_DOUBT * sqrt(even) ? factor : 1;
+    return (hump){factor > 1 + HUMP_DOUBT * sqrt(even) ? factor : 1, squares / cubes * squares};
+}
+
+/* A record's mean takes the noise that is slower than the record with it. That may be as strong as
+ * the slowest noise that is left. */
+static double slowest_noise(const fine_spectrum *self, double high, const double *weights)
+{
+    double sum = 0;
+    for (int64_t k = 0; k <= MAIN_LOBE && (double)k - 0.5 < high; k++)
+        sum += weight_of(k, -0.5, high, weights) * (self->power[k] - self->tone[k]);
+    return sum;
 }
 
 scatter scatter_between(const fine_spectrum *self, double low, double high, const double *weights)
@@ -231,11 +287,16 @@ scatter scatter_between(const fine_spectrum *self, double low, double high, cons
         return (scatter){.variance = NAN, .freedom = MODEL_FREEDOM};
     /* The error of the noise's level cancels, but for the noise under tones. */
     result.freedom /= fmax(pow(with_tones / result.variance, 2), 0.01);
-    result.variance += (hump_factor(self, low, high, weights) - 1) * (result.variance - with_tones);
+    const hump shape = find_hump(self, low, high, weights);
+    const double of_noise = shape.factor * (result.variance - with_tones);
+    result.variance = of_noise + with_tones;
+    /* What tones add to the variance has no skew. */
+    result.carrier = fmin(shape.power / result.power * pow(result.variance / of_noise, 2), 1);
     result.variance *= pow(result.power / expected, 2);
     raise_to_observed(self, low, high, weights, MOST_LAGS, &result);
     result.variance /= result.power * result.power;
     result.ripple = pow(ripple / expected, 2);
+    result.unseen = low < 0 ? pow(slowest_noise(self, high, weights) / result.power, 2) : 0;
     result.leaked =
         weights ? 0 : (leaked_across(self, low) + leaked_across(self, high)) / result.power;
     return result;

@@ -27,11 +27,17 @@ sonopod_status fine_spectrum_of(pool *memory, const welch_plan *hann, const doub
 /* Fills the rest, below the bin `end`. */
 void find_tones(fine_spectrum *self, int64_t end);
 
+/* The variance that the record's ends give its power, by cutting the beats of neighbouring tones.
+ */
+double unfinished_beats(const fine_spectrum *self);
+
 /* Variances over the squared power, for equal weights on `length` samples. */
 typedef struct {
     double power;
     double variance; /* falls as 1 / length */
     double ripple;   /* from tones' unfinished cycles; falls as 1 / length^2 */
+    double unseen;   /* from noise that is slower than the record; falls likewise */
+    double carrier;  /* the share of `power` that `variance` comes from: a hump, not its floor */
     double freedom;  /* degrees of it in `variance` */
     double leaked;   /* the share of `power` that tones beside an edge have moved across it */
 } scatter;
