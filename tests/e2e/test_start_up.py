@@ -50,9 +50,19 @@ def test_spikes_of_any_height(tmp_path, height, samples):
     assert got == pytest.approx(level(TONE), abs=0.2)
 
 
-@pytest.mark.xfail(strict=True, reason="a faint spike does not stand out of so few samples")
 def test_a_faint_spike_in_a_short_record(tmp_path):
     assert hear(tmp_path, TONE[:120] + 0.4 * pulse(120, 15))[1] > 15
+
+
+@pytest.mark.parametrize("samples", [400, SAMPLES])
+@pytest.mark.parametrize("late", [True, False])
+def test_ringing_behind_louder_slow_sound(tmp_path, samples, late):
+    """As of a wake that reaches the surface at the record's end, or swings throughout."""
+    share = np.arange(samples) / samples
+    slow = 8 * (share**12 if late else np.sin(5 * np.pi * share))
+    sound = 0.5 * TONE[:samples] + slow
+    got, first = hear(tmp_path, sound + 8 * np.exp(-share / 0.04) * np.sin(np.arange(samples)))
+    assert 0.12 < first / samples < 0.4 and got == pytest.approx(level(sound[first:]), abs=0.1)
 
 
 @pytest.mark.parametrize("at", [300, 1400, 2800])

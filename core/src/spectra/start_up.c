@@ -239,6 +239,23 @@ static sonopod_status measure_blocks(void *context, int64_t observer, int thread
     return SONOPOD_OK;
 }
 
+/* Of the change from each sample to the next. */
+static sonopod_status measure_changes(void *context, int64_t observer, int thread)
+{
+    (void)thread;
+    const measuring *self = context;
+    const double *p = self->sound->signals[observer].pressure;
+    const int64_t changes = self->sound->signals[observer].samples - 1;
+    for (int b = 0; b < self->count; b++) {
+        const int64_t from = b * changes / self->count, to = (b + 1) * changes / self->count;
+        double sum = 0;
+        for (int64_t i = from; i < to; i++)
+            sum += (p[i + 1] - p[i]) * (p[i + 1] - p[i]);
+        self->power[observer * self->count + b] = sum / (double)(to - from);
+    }
+    return SONOPOD_OK;
+}
+
 static double later_power(const measuring *self, int64_t observer)
 {
     return mean_of(self->power + (observer + 1) * self->count - self->count / 2, self->count / 2);
@@ -286,29 +303,39 @@ static int end_for_all(const measuring *self, int64_t samples, double node, int 
     return last;
 }
 
-sonopod_status find_start_up(const sonopod_sound *sound, double *share)
+/* Raises the share to the start-up that this measure shows in so many samples. */
+static sonopod_status search(const sonopod_sound *sound, parallel_job measure, int64_t samples,
+                             double *share)
 {
-    int64_t samples = INT64_MAX;
-    for (int64_t o = 0; o < sound->observers; o++)
-        samples = min64(samples, sound->signals[o].samples);
     measuring self = {sound, .count = (int)min64(samples / SMALLEST_BLOCK, MOST_BLOCKS)};
-    *share = 0;
     if (self.count < FEWEST_BLOCKS)
         return SONOPOD_OK;
     pool memory = {0};
     self.power = NEW(&memory, sound->observers * self.count, double);
     sonopod_status status = pool_status(&memory);
     if (!status)
-        status = parallel_for(sound->observers, measure_blocks, &self);
+        status = parallel_for(sound->observers, measure, &self);
     if (!status) {
         const double node = node_power(&self);
         const envelope all = combined(&self, samples, node);
-        const int end = end_of_start_up(&all, sound->passing);
-        *share = (double)(end && !sound->passing ? end_for_all(&self, samples, node, end) : end) /
-                 self.count;
+        int end = end_of_start_up(&all, sound->passing);
+        if (end && !sound->passing)
+            end = end_for_all(&self, samples, node, end);
+        *share = fmax(*share, (double)end / self.count);
     }
     pool_free(&memory);
     return status;
+}
+
+sonopod_status find_start_up(const sonopod_sound *sound, double *share)
+{
+    int64_t samples = INT64_MAX;
+    for (int64_t o = 0; o < sound->observers; o++)
+        samples = min64(samples, sound->signals[o].samples);
+    *share = 0;
+    TRY(search(sound, measure_blocks, samples, share));
+    /* A jolt can hide behind slow sound, such as a wake's, and still stand out of its changes. */
+    return search(sound, measure_changes, samples - 1, share);
 }
 
 int start_up_blocks(const double *power, int count, int64_t samples)
