@@ -264,18 +264,24 @@ def test_the_fixtures_velocity(tmp_path):
     assert np.abs(U.reshape(want.shape) - want).max() < 1e-5 * np.abs(want).max()
 
 
+def unwhiten(whitened, pivots, lowest, highest, nearest=None):
+    """[pivots, 4, samples] to the sources [samples, pivots, 4]."""
+    distance = np.linalg.norm(pivots[:, None] - pivots, axis=2)
+    kernel = sum(
+        weight * np.sinc(np.hypot(lowest, share * highest) * distance / np.pi)
+        for weight, share in [(0.02, 1), (0.2, 5 / 8), (0.8, 1 / 16)]
+    )
+    kernel += 0.3 * (1 + (distance / 2 / nearest) ** 2) ** -1.5 if nearest else 0
+    whitened[:, 1:] /= 0.625
+    terms = np.linalg.solve(np.linalg.cholesky(kernel).T, whitened.reshape(len(pivots), -1))
+    return terms.reshape(whitened.shape).transpose(2, 0, 1)
+
+
 def test_the_fixtures_sound(tmp_path):
     layout, found = read_fixture()
     pivots = layout.centres[layout.pivots]
-    distance = np.linalg.norm(pivots[:, None] - pivots, axis=2)
-    kernel = sum(
-        weight * np.sinc(np.hypot(layout.lowest, share * layout.highest) * distance / np.pi)
-        for weight, share in [(0.02, 1), (0.2, 5 / 8), (0.8, 1 / 16)]
-    )
     whitened = decode(found, 3, 4 * len(pivots)).reshape(len(pivots), 4, -1)
-    whitened[:, 1:] /= 0.625
-    terms = np.linalg.solve(np.linalg.cholesky(kernel).T, whitened.reshape(len(pivots), -1))
-    terms = terms.reshape(whitened.shape).transpose(2, 0, 1)
+    terms = unwhiten(whitened, pivots, layout.lowest, layout.highest)
 
     sonopod("reconstruct", FIXTURE, "-o", tmp_path / "back.h5")
     record = replace(records.Record.load(tmp_path / "back.h5"), centres=pivots)
@@ -283,6 +289,35 @@ def test_the_fixtures_sound(tmp_path):
     observer = np.array([3.0, -2, 1])
     time, (got,) = fwh(FIXTURE, [observer], tmp_path)
     assert waveform_error(reference.pressure(observer, time) + 0 * got, got) < 1e-4
+
+
+def test_a_tone_is_coded_in_the_pivots_axes(tmp_path):
+    """One tile, in which every face is a pivot, and too near for waves."""
+    source, model = records.Multipole(axis=(0.6, 0, 0.8)), tmp_path / "model"
+    record = source.record(records.sphere(0.06, rings=5), samples=200)
+    sonopod(
+        "compress", record.save(tmp_path / "r.h5"), "-o", model, "--fields=none", "--nearest=0.005"
+    )
+
+    found = [item for name in ("log", "tail") for item in read_records(model / "0" / name)]
+    count, *pivots = found[1][-1].data[-len(record.areas) - 1 :]
+    layout = found[1][-1]
+    layout.take(32), layout.count(), layout.block(), layout.take(8 * 10)
+    wavenumbers_and_nearest = struct.unpack("<3d", layout.take(24))
+    centres, areas = record.centres[pivots].astype(f4).astype(float), record.areas[pivots]
+    v = areas / np.linalg.norm(areas, axis=1, keepdims=True)
+    v[:, 0] += np.where(v[:, 0] < 0, -1, 1)
+    axes = np.eye(3) - 2 * v[:, :, None] * v[:, None] / (v * v).sum(1)[:, None, None]
+    rows = decode(found, 3, 4 * count).reshape(4, count, -1).transpose(1, 0, 2)
+    rows[:, 1:] = axes @ rows[:, 1:]
+    terms = unwhiten(rows, centres, *wavenumbers_and_nearest)
+
+    mass, loads = terms[..., 0] / record.attributes["c0"], terms[..., 1:]
+    ours = Reference(replace(record, centres=centres), terms=(mass, loads))
+    observer = np.array([3.0, -2, 1])
+    time = np.arange(45, 155) * record.step + np.linalg.norm(observer) / record.attributes["c0"]
+    got, want = (side.pressure(observer, time) for side in (ours, Reference(record)))
+    assert waveform_error(got, want) < 1e-3
 
 
 def face_axes(normals):

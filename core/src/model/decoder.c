@@ -95,7 +95,7 @@ sonopod_status decode_window(tile_decoder *self, entry *from, pool *memory, floa
         TRY(banded_factor(&self->owner->shape, self->tile, &self->banded));
         TRY(banded_undo(&self->banded, bins, (column_choice){bins}, scratch->rows));
     } else if (self->emitters) {
-        unwhiten(self->emitters, scratch->rows, bins);
+        to_pivot_sources(&self->owner->shape, self->tile, self->emitters, bins, scratch->rows);
     } else if (uses_face_axes(&self->owner->shape, self->stream)) {
         TRY(from_face_axes(&self->owner->shape, self->tile, &self->axes, bins, scratch->rows));
     }

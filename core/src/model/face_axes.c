@@ -72,22 +72,26 @@ static void find_mirror(const layout *self, int64_t face, double mirror[3])
     unit3(mirror, mirror);
 }
 
-static void reflect_loads(const layout *self, int64_t tile, int count, float *rows)
+/* The loads of rows [places][4][count], where a place is the number of a face in the tile. */
+static void reflect_loads(const layout *self, int64_t tile, const uint16_t *places, int64_t faces,
+                          int count, float *rows)
 {
-    for (int64_t i = 0; i < tile_size(&self->tiles, tile); i++) {
+    for (int64_t i = 0; i < faces; i++) {
         double mirror[3];
-        find_mirror(self, tile_faces(&self->tiles, tile)[i], mirror);
+        find_mirror(self, tile_faces(&self->tiles, tile)[places ? places[i] : i], mirror);
         reflect_rows(mirror, count, rows + (4 * i + 1) * count);
     }
 }
 
-/* Follows each cycle of the permutation, in which every swap puts one row in its place. */
-static void reorder(const face_axes *axes, int64_t faces, int count, int back, float *rows)
+/* Follows each cycle of the permutation, in which every swap puts one row in its place. Without an
+ * `order`, the faces and the terms keep theirs. */
+static void reorder(const uint8_t *order, int64_t faces, int count, int back, float *rows)
 {
-    uint8_t placed[4 * SMALL_TILE_FACES] = {0};
-    int64_t coded_row[4 * SMALL_TILE_FACES];
+    uint8_t placed[4 * MAX_TILE_FACES] = {0};
+    int64_t coded_row[4 * MAX_TILE_FACES];
     for (int64_t row = 0; row < 4 * faces; row++)
-        coded_row[4LL * axes->order[row % faces] + (row / faces + 1) % 4] = row;
+        coded_row[order ? 4LL * order[row % faces] + (row / faces + 1) % 4
+                        : 4 * (row % faces) + row / faces] = row;
     for (int64_t first = 0; first < 4 * faces; first++) {
         if (placed[first])
             continue;
@@ -188,8 +192,8 @@ static sonopod_status weigh(const layout *self, int64_t tile, face_axes *axes, i
 sonopod_status to_face_axes(const layout *self, int64_t tile, face_axes *axes, int count,
                             float *rows)
 {
-    reflect_loads(self, tile, count, rows);
-    reorder(axes, tile_size(&self->tiles, tile), count, 0, rows);
+    reflect_loads(self, tile, NULL, tile_size(&self->tiles, tile), count, rows);
+    reorder(axes->order, tile_size(&self->tiles, tile), count, 0, rows);
     return weigh(self, tile, axes, count, 0, rows);
 }
 
@@ -197,7 +201,24 @@ sonopod_status from_face_axes(const layout *self, int64_t tile, face_axes *axes,
                               float *rows)
 {
     TRY(weigh(self, tile, axes, count, 1, rows));
-    reorder(axes, tile_size(&self->tiles, tile), count, 1, rows);
-    reflect_loads(self, tile, count, rows);
+    reorder(axes->order, tile_size(&self->tiles, tile), count, 1, rows);
+    reflect_loads(self, tile, NULL, tile_size(&self->tiles, tile), count, rows);
     return SONOPOD_OK;
+}
+
+void to_pivot_axes(const layout *self, int64_t tile, const whitening *emitters, int count,
+                   float *rows)
+{
+    reflect_loads(self, tile, emitters->pivots, emitters->rank, count, rows);
+    reorder(NULL, emitters->rank, count, 0, rows);
+}
+
+void to_pivot_sources(const layout *self, int64_t tile, const whitening *emitters, int count,
+                      float *rows)
+{
+    if (has_own_axes(self)) {
+        reorder(NULL, emitters->rank, count, 1, rows);
+        reflect_loads(self, tile, emitters->pivots, emitters->rank, count, rows);
+    }
+    unwhiten(emitters, rows, count);
 }

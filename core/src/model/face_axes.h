@@ -1,18 +1,24 @@
-/* A moving surface's acoustic stream is coded in each face's own axes, weighted by what radiates.
+/* The acoustic stream is coded in each face's own axes, term by term.
  *
- * A wall's pressure loads it along the normal alone, so the rows of the other terms are empty. And
- * faces that are close together on one body radiate nearly alike: times the Cholesky factor of
- * their kernel, a few rows hold the sound, and the others round to nothing. Unlike a fixed
- * surface's whitening this drops no face, since steady loads that cancel must stay where they are.
+ * A wall's pressure loads it along the normal alone, so the rows of the other terms are empty. A
+ * moving surface is also weighted by what radiates. Faces that are close together on one body
+ * radiate nearly alike: times the Cholesky factor of their kernel, a few rows hold the sound, and
+ * the others round to nothing. Unlike a fixed surface's whitening this drops no face, since steady
+ * loads that cancel must stay where they are.
  */
 #pragma once
 
 #include "model/layout.h"
 
 /* Format 1 has the surface's axes. */
+static inline int has_own_axes(const layout *self)
+{
+    return self->nearest > 0;
+}
+
 static inline int uses_face_axes(const layout *self, int id)
 {
-    return id == ACOUSTIC && !is_whitened(self) && self->nearest > 0;
+    return id == ACOUSTIC && !is_whitened(self) && has_own_axes(self);
 }
 
 /* Each window stores this with each tile. */
@@ -46,3 +52,12 @@ sonopod_status to_face_axes(const layout *self, int64_t tile, face_axes *axes, i
                             float *rows);
 sonopod_status from_face_axes(const layout *self, int64_t tile, face_axes *axes, int count,
                               float *rows);
+
+/* A fixed surface's whitened rows [pivots][4][count] likewise, in each pivot's axes. That leaves
+ * the error as it is, and brings rows of like size together for the entropy coder. */
+void to_pivot_axes(const layout *self, int64_t tile, const whitening *emitters, int count,
+                   float *rows);
+
+/* The reverse, and on to the equivalent sources. */
+void to_pivot_sources(const layout *self, int64_t tile, const whitening *emitters, int count,
+                      float *rows);

@@ -46,9 +46,12 @@ static sonopod_status transform_tile(void *context, int64_t tile, int thread)
     if (self->exact)
         memcpy(self->exact + (coded - self->coefficients), coded,
                sizeof(float) * (size_t)size * (size_t)self->bins);
+    const layout *shape = self->owner->shape;
+    const int64_t global = self->owner->share.first + tile;
+    const whitening *emitters = stream_whitening(self->owner, tile);
+    if (emitters)
+        to_pivot_axes(shape, global, emitters, self->bins, coded);
     if (self->owner->axes) {
-        const layout *shape = self->owner->shape;
-        const int64_t global = self->owner->share.first + tile;
         TRY(face_axes_use(shape, global, choose_weighting(shape), self->owner->axes + tile));
         TRY(to_face_axes(shape, global, self->owner->axes + tile, self->bins, coded));
     }
@@ -148,7 +151,8 @@ static sonopod_status band_tile(void *context, int64_t tile, int thread)
     float *rows = frame_tile(self, tile);
     if (self->fitted)
         basis_restore(modes, modes->rank, rows, self->bins, self->scratch[thread].work);
-    unwhiten(stream_whitening(owner, tile), rows, self->bins);
+    to_pivot_sources(owner->shape, owner->share.first + tile, stream_whitening(owner, tile),
+                     self->bins, rows);
     TRY(banded_factor(owner->shape, owner->share.first + tile, &owner->banded[tile]));
     TRY(banded_apply(&owner->banded[tile], self->bins, rows));
     add_column_squares(rows, modes->size, self->bins, job->sums + tile * self->bins);
@@ -241,7 +245,8 @@ sonopod_status frame_to_sources(const frame *self, int64_t tile, column_choice c
         return from_face_axes(owner->shape, owner->share.first + tile, owner->axes + tile, columns,
                               rows);
     if (is_whitened(owner->shape))
-        unwhiten(stream_whitening(owner, tile), rows, columns);
+        to_pivot_sources(owner->shape, owner->share.first + tile, stream_whitening(owner, tile),
+                         columns, rows);
     return SONOPOD_OK;
 }
 
