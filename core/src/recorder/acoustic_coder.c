@@ -35,8 +35,10 @@ enum { SIDEBANDS = 4, FURTHER_SIDEBANDS = 2 };
 
 /* A shorter window's side lobes are wider than the banded transform allows for. */
 enum { SHORTEST_BANDED = 96 };
-/* Where modes take fewer bits than this per sample of a source's term, they are kept untried. */
+/* Where modes take fewer bits than this per sample of a source's term, they are kept untried,
+ * unless bands took less than CLOSE times their bytes when both were last tried. */
 #define FEW_BITS 1.0
+#define CLOSE 1.25
 
 /* A window as one transform codes it. */
 typedef struct {
@@ -276,11 +278,12 @@ static sonopod_status try_both(acoustic_window *self, acoustic_tuning *tuning, t
     tuning->transform = MODAL;
     double rows = (double)owner->rows[owner->share.count];
     team_sum(owner->ranks, &rows, 1);
-    if (8 * trials[MODAL].size > FEW_BITS * rows * target->bins) {
+    if (tuning->was_close || 8 * trials[MODAL].size > FEW_BITS * rows * target->bins) {
         owner->basis_records = before;
         TRY(frame_use_bands(target));
         TRY(try_transform(self, tuning, &trials[BANDED]));
         tuning->transform = trials[BANDED].size < trials[MODAL].size ? BANDED : MODAL;
+        tuning->was_close = trials[BANDED].size < CLOSE * trials[MODAL].size;
     }
     if (tuning->transform == BANDED) {
         frame_drop_growth(target);

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     band_tuning of[TRANSFORMS];
     int64_t transform; /* the one that was smaller when both were last tried */
+    int64_t was_close; /* the banded one then won, or nearly */
     double grain;      /* to which the latest window lets the exact signals be rounded */
 } acoustic_tuning;
 
