@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/bands.h"
 #include "kernels/product.h"
 #include "signal/lapped.h"
 #include "signal/window.h"
@@ -31,18 +32,19 @@ static const double KERNELS[BANDS] = {8.5, 15.5, 24.5, 34.5, 45.5, 57.5, 69.5, 8
 #define BUMP_FLOOR 1e-8
 
 /* A lower triangle, or its transpose: two share each rectangle [rank][rank + 1]. */
-static float *triangle(const banded_transform *self, int index)
+static triangle_view triangle(const banded_transform *self, int index)
 {
-    return self->triangles + index / 2 * (self->rank + 1LL) * self->rank + index % 2;
+    const int64_t stride = self->rank + 1LL;
+    float *pair = self->triangles + index / 2 * stride * self->rank;
+    return index % 2 ? (triangle_view){pair + 1, 1, stride} : (triangle_view){pair, stride, 1};
 }
 
 static void store_triangle(const banded_transform *self, int index, const double *lower)
 {
-    const int64_t rank = self->rank, down = index % 2 ? 1 : rank + 1, along = rank + 2 - down;
-    float *to = triangle(self, index);
-    for (int64_t i = 0; i < rank; i++)
+    const triangle_view to = triangle(self, index);
+    for (int64_t i = 0; i < self->rank; i++)
         for (int64_t j = 0; j <= i; j++)
-            to[i * down + j * along] = (float)lower[i * rank + j];
+            to.at[i * to.down + j * to.along] = (float)lower[i * self->rank + j];
 }
 
 /* Multiplies rows [rank][columns] by a triangle or its transpose, or divides them. */
@@ -52,7 +54,7 @@ static void use_triangle(const banded_transform *self, int index, int transposed
     (divide ? cblas_strsm : cblas_strmm)(
         CblasRowMajor, CblasLeft, index % 2 ? CblasUpper : CblasLower,
         transposed != index % 2 ? CblasTrans : CblasNoTrans, CblasNonUnit, self->rank, columns, 1,
-        triangle(self, index), self->rank + 1, rows, columns);
+        triangle(self, index).at, self->rank + 1, rows, columns);
 }
 
 /* Of the lower triangle, by rows: that is the upper one by columns. */
@@ -227,8 +229,8 @@ void banded_free(banded_transform *self)
 
 /* The chosen columns of a window. */
 typedef struct {
-    int count, first[BANDS + 1]; /* where each band begins */
-    float loading[MAX_WINDOW];   /* the weight of the forces */
+    int count, first[BANDS + 1];       /* where each band begins */
+    float loading[MAX_WINDOW + STRIP]; /* the weight of the forces */
 } band_columns;
 
 static void find_columns(const banded_transform *self, int bins, column_choice chosen,
@@ -326,30 +328,17 @@ sonopod_status banded_undo(const banded_transform *self, int bins, column_choice
 {
     band_columns columns;
     find_columns(self, bins, chosen, &columns);
-    pool memory = {0};
-    float *own = NEW(&memory, 4LL * self->rank * columns.count, float);
-    TRY(pool_status(&memory));
-    for (int band = 0; band < BANDS; band++) {
-        const int width = columns.first[band + 1] - columns.first[band];
-        float *part = series + columns.first[band];
-        if (width == 0)
-            continue;
-        float mixture[16];
-        find_mixture(self->turns[band], mixture);
-        for (int64_t i = 0; i < self->rank; i++)
-            product(4, width, 4, (matrix_view){mixture, 4, 1},
-                    (matrix_view){part + i * columns.count, (int64_t)self->rank * columns.count, 0},
-                    0, own + 4 * i * width, width);
-        use_triangle(self, band, 1, 1, 4 * width, own);
-        use_triangle(self, SMOOTH, 0, 0, 4 * width, own);
-        for (int64_t i = 0; i < self->rank; i++)
-            product(4, width, 4, (matrix_view){self->axes[i][0], 4, 1},
-                    (matrix_view){own + 4 * i * width, width, 0}, 0, part + 4 * i * columns.count,
-                    columns.count);
-    }
     for (int j = 0; j < columns.count; j++)
         columns.loading[j] = 1 / columns.loading[j];
-    weigh_loading(self->rank, &columns, series);
+    pool memory = {0};
+    band_transform own = {self->rank, .shapes = triangle(self, SMOOTH), self->axes, columns.loading,
+                          NEW(&memory, 4LL * STRIP * self->rank, float)};
+    TRY(pool_status(&memory));
+    for (int band = 0; band < BANDS; band++) {
+        find_mixture(self->turns[band], (float *)own.mixture);
+        own.factor = triangle(self, band);
+        undo_band(&own, columns.count, columns.first[band], columns.first[band + 1], series);
+    }
     pool_free(&memory);
     return SONOPOD_OK;
 }
