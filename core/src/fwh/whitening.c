@@ -4,6 +4,7 @@
 #include <lapacke.h>
 #include <math.h>
 
+#include "kernels/product.h"
 #include "signal/window.h"
 
 /* The decoder forms the factors again, so these weights are part of the model's format. They shape
@@ -128,8 +129,7 @@ static void scale_loading(float *series, int points, int count, float factor)
 
 static void times_transposed(const float *triangle, int rank, int count, float *series)
 {
-    cblas_strmm(CblasRowMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit, rank, 4 * count, 1,
-                triangle, rank, series, 4 * count);
+    triangle_product(rank, 4 * count, (matrix_view){triangle, rank, 1}, 1, series);
 }
 
 void whiten(const whitening *self, const float *others, int count, float *series)
@@ -137,9 +137,9 @@ void whiten(const whitening *self, const float *others, int count, float *series
     const int rank = self->rank;
     times_transposed(self->factor, rank, count, series);
     if (self->faces > rank)
-        cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, rank, 4 * count, self->faces - rank, 1,
-                    self->factor + (int64_t)rank * rank, rank, others, 4 * count, 1, series,
-                    4 * count);
+        product(rank, 4 * count, self->faces - rank,
+                (matrix_view){self->factor + (int64_t)rank * rank, rank, 1},
+                (matrix_view){others, 4LL * count, 0}, ADD_TO_C, series, 4LL * count);
     scale_loading(series, rank, count, LOADING_WEIGHT);
 }
 

@@ -95,11 +95,11 @@ static void apply_panel(const basis *self, int panel, int first, int end, int tr
     float *part = rows + (self->size - inner) * (int64_t)columns;
     float *mixed = work + PANEL * (int64_t)columns;
     product(count, columns, inner, (matrix_view){vectors, length, 0},
-            (matrix_view){part, columns, 0}, 0, work, columns);
+            (matrix_view){part, columns, 0}, SET_C, work, columns);
     product(count, columns, count, (matrix_view){factor, PANEL, transposed},
-            (matrix_view){work, columns, 0}, 0, mixed, columns);
+            (matrix_view){work, columns, 0}, SET_C, mixed, columns);
     product(inner, columns, count, (matrix_view){vectors, length, 1},
-            (matrix_view){mixed, columns, 0}, 1, part, columns);
+            (matrix_view){mixed, columns, 0}, TAKE_FROM_C, part, columns);
 }
 
 void basis_rotate(const basis *self, int first, int end, float *rows, int columns, float *work)
