@@ -140,19 +140,21 @@ void KERNEL(mix_source)(const wave_chunk *chunk, const source_mix *mix, const fl
 }
 CHOOSE_AT_LOAD(mix_source);
 
-/* sums[j] = the sum over i of weights[i along + j apart] rows[i]. */
+/* sums[j] = the sum over i of weights[i along + j apart] rows[i]. There are `runs` of `count`
+ * values of i, which begin PROJECTED apart. */
 INLINE void mix_rows(const float *weights, int64_t along, int64_t apart, const bin_row *rows,
-                     int64_t count, bin_row sums[SIDE_BY_SIDE])
+                     int64_t runs, int64_t count, bin_row sums[SIDE_BY_SIDE])
 {
     for (int l = 0; l < LANES; l += FLOATS) {
         floats re[SIDE_BY_SIDE] = {0}, im[SIDE_BY_SIDE] = {0};
-        for (int64_t i = 0; i < count; i++) {
+        for (int64_t first = 0; first < runs * PROJECTED; first += PROJECTED)
+            for (int64_t i = first; i < first + count; i++) {
 #pragma GCC unroll 6
-            for (int j = 0; j < SIDE_BY_SIDE; j++) {
-                re[j] += weights[i * along + j * apart] * FLOATS_AT(rows[i].re[l]);
-                im[j] += weights[i * along + j * apart] * FLOATS_AT(rows[i].im[l]);
+                for (int j = 0; j < SIDE_BY_SIDE; j++) {
+                    re[j] += weights[i * along + j * apart] * FLOATS_AT(rows[i].re[l]);
+                    im[j] += weights[i * along + j * apart] * FLOATS_AT(rows[i].im[l]);
+                }
             }
-        }
 #pragma GCC unroll 6
         for (int j = 0; j < SIDE_BY_SIDE; j++)
             FLOATS_AT(sums[j].re[l]) = re[j], FLOATS_AT(sums[j].im[l]) = im[j];
@@ -239,8 +241,8 @@ void KERNEL(project_sources)(const wave_bins *bins, const wave_chunk *chunk, con
         const int64_t first = harmonics_below(l, part->order),
                       end = first + 2 * min64(l, chunk->order) + 1;
         for (int64_t row = first; row < end; row += SIDE_BY_SIDE) {
-            mix_rows(job->table + row * 3 * PROJECTED, 1, 3LL * PROJECTED, weighted,
-                     3LL * PROJECTED, sums);
+            mix_rows(job->table + row * 3 * PROJECTED, 1, 3LL * PROJECTED, weighted, 3, job->count,
+                     sums);
             for (int64_t j = 0; j < min64(SIDE_BY_SIDE, end - row); j++)
                 move_sum(sums + j, totals + (chunk->first + row + j) * 2 * LANES);
         }
@@ -323,7 +325,7 @@ void KERNEL(hear_waves)(const wave_bins *bins, const bin_row *rows, const wave_l
             for (int64_t l = chunk->degree; l >= 0; l--) {
                 const int64_t first = harmonics_below(l, bins->part->order);
                 mix_rows(listeners->table + first * HEARD + point, HEARD, 1,
-                         rows + chunk->first + first, 2 * min64(l, chunk->order) + 1, terms);
+                         rows + chunk->first + first, 1, 2 * min64(l, chunk->order) + 1, terms);
                 for (int j = 0; j < SIDE_BY_SIDE; j++)
                     sum_down(terms + j, &steps[l].up, listeners->nearness[point + j],
                              &sums[1 - l % 2][j], &steps[l + 1].down, &sums[l % 2][j]);

@@ -33,7 +33,9 @@ sonopod_status stream_init(pool *memory, const double *offset, stream *self)
         self->bases[t].size = coded_size(self->shape, self->id, share->first + t);
         self->rows[t + 1] = self->rows[t] + self->bases[t].size;
     }
-    return SONOPOD_OK;
+    if (self->id == WAVES)
+        self->handed = NEW(memory, self->rows[share->count] * overlap(self), double);
+    return pool_status(memory);
 }
 
 void stream_free_banded(stream *self)
@@ -58,6 +60,9 @@ static int64_t longest_window_bytes(const stream *self)
 int64_t stream_held_bytes(const stream *self)
 {
     int64_t size = longest_window_bytes(self) * self->channels;
+    if (self->waves)
+        size += self->waves->rows[self->waves->share.count] * overlap(self->waves) *
+                (int64_t)sizeof(double);
     for (int64_t t = 0; t < self->share.count; t++)
         size += basis_bytes(self->bases[t].size);
     return size;

@@ -48,11 +48,15 @@ typedef struct stream {
 
     int64_t first;    /* the backlog begins with this sample, and is folded there unless it is 0 */
     int64_t expected; /* the samples that the record will have; 0 unless that is certain */
+    int goes_on;      /* the run is planned to go past the latest save */
     backlog waiting;
     window_allowance allowance;
     restart_list restarts;
     float *coefficients;  /* room for a window's, which other streams use at other times */
     struct stream *waves; /* of the acoustic stream, if it is stored as those */
+    /* Of the waves: [rows][hop / 2], what a window hands to the one that begins at `handed_to`. */
+    double *handed;
+    int64_t handed_to;
 } stream;
 
 /* Under waves, the acoustic stream's own windows are coded only in checkpoints, and overlap little.

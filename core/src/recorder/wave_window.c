@@ -12,7 +12,8 @@ enum {
     FITTED = 128,      /* samples next to an end that the prediction is fitted to */
     FEWEST_HEARD = 18, /* of the whole surface. The proof of a shorter record spans its ends. */
     QUIET = 9,         /* samples before the sound begins, which tell its level there */
-    FILTER_NEAR = 8    /* samples beyond which the filter rings only near the half rate */
+    JOINT = 32,     /* samples in which a window's own waves take over from those it was handed */
+    FILTER_NEAR = 8 /* samples beyond which the filter rings only near the half rate */
 };
 #define FADE_STEEPNESS 2.5
 
@@ -23,10 +24,12 @@ typedef struct {
     /* The series have `before` predicted samples, the rows from `first_row` on, and `after` more.
      */
     int64_t before, first_row, rows, after;
-    int64_t length; /* of their transform */
+    int64_t skipped; /* samples of the window, from its left overlap on, that it was handed */
+    int64_t length;  /* of their transform */
     fftwf_plan forward;
     fftw_plan backward;
     float fade[END_FADE];
+    double rise[JOINT];
 
     /* The part under way, and this rank's share of it. */
     int64_t first_tile, tiles, first_block, blocks;
@@ -60,7 +63,8 @@ static sonopod_status fit_ends(waving *self, int64_t part)
     const int fits = self->tiles > 0 &&
                      acoustic->share.first + self->first_tile ==
                          plan_first_tile(&acoustic->shape->waves, part) &&
-                     self->rows >= FEWEST_HEARD + 2 * sound_reach(acoustic->shape);
+                     waiting->filled - min64(self->first_row, WAVE_FOLD) >=
+                         FEWEST_HEARD + 2 * sound_reach(acoustic->shape);
     sonopod_status status = SONOPOD_OK;
     memset(self->ends, 0, sizeof self->ends);
     for (int end = 0; fits && !status && end < 2; end++) {
@@ -166,11 +170,30 @@ static void sum_changes(const waving *self, const double *changes, double start,
         sum += changes[i < 0 ? i + self->length : i] / (double)self->length;
         if (i < QUIET - early)
             start -= weights[i + early] / 256 * sum;
-        else if (i >= first)
+        else if (i >= first + self->skipped)
             samples[i - first] = start + sum;
     }
     for (int64_t i = count; i < span->left + self->target->bins; i++)
         samples[i] = samples[count - 1];
+}
+
+/* The overlap of two windows is worked out once, and handed on as folded. Only the joint is worked
+ * out twice, since the windows' levels differ by their rounding. `samples` begin with the left
+ * overlap. */
+static void fold_and_hand_on(const waving *self, const lapped_window *transform, double *handed,
+                             double *samples)
+{
+    const window *span = transform->span;
+    double *own = samples + span->left, *next = own + span->samples, joint[JOINT];
+    for (int j = 0; j < JOINT && span->right > 0; j++)
+        joint[j] = self->rise[j] * next[span->right - JOINT + j];
+    for (int i = 0, j = JOINT - span->left; self->skipped && i < span->left; i++, j++)
+        own[i] = handed[i] + (j < 0 ? 0 : self->rise[j] * own[i]);
+    if (!self->skipped)
+        fold_rows(transform->left, own, 1);
+    fold_rows(transform->right, next, 1);
+    for (int i = 0, j = JOINT - span->right; i < span->right; i++, j++)
+        handed[i] = next[i] - (j < 0 ? 0 : joint[j]);
 }
 
 static sonopod_status transform_block(void *context, int64_t index, int thread)
@@ -189,8 +212,8 @@ static sonopod_status transform_block(void *context, int64_t index, int thread)
     double *changes = NEW(&memory, self->length, double),
            *samples = NEW(&memory, span->left + target->bins + span->right, double);
     const sonopod_status status = pool_status(&memory);
-    const fold *left = fold_for(span->left), *right = fold_for(span->right);
-    const cosine_transform *transform = cosine_for(target->bins);
+    const lapped_window transform = lapped_for(span);
+    const stream *waves = target->owner;
     for (int64_t i = 0; !status && i < block.rows; i++) {
         get_harmonic(&self->bins, self->sums->totals, self->phases, harmonics[i], degrees[i],
                      spectrum);
@@ -198,9 +221,9 @@ static sonopod_status transform_block(void *context, int64_t index, int thread)
         spectrum[0] = creal(spectrum[0]), spectrum[self->length / 2] = 0;
         fftw_execute_dft_c2r(self->backward, spectrum, changes);
         sum_changes(self, changes, start, samples);
-        fold_rows(left, samples + span->left, 1);
-        fold_rows(right, samples + span->left + span->samples, 1);
-        to_bins(transform, samples + span->left, frame_tile(target, own) + i * target->bins);
+        fold_and_hand_on(self, &transform,
+                         waves->handed + (waves->rows[own] + i) * (waves->hop / 2), samples);
+        to_bins(transform.cosine, samples + span->left, frame_tile(target, own) + i * target->bins);
     }
     pool_free(&memory);
     return status;
@@ -268,16 +291,29 @@ static sonopod_status fill_window(void *context, frame *target)
 
 sonopod_status open_wave_window(const stream *acoustic, int at_end, frame *target)
 {
-    const int64_t first_row = acoustic->first > 0 ? WAVE_FOLD : 0;
+    stream *waves = acoustic->waves;
+    const window span = next_window(acoustic, at_end);
+    /* A restart is handed nothing. A last window keeps enough rows for its prediction. */
+    const int64_t skipped =
+                      span.first > 0 && waves->handed_to == span.first ? 2 * span.left - JOINT : 0,
+                  first_row = acoustic->first > 0
+                                  ? WAVE_FOLD + min64(skipped, acoustic->waiting.filled -
+                                                                   WAVE_FOLD - FITTED - 1)
+                                  : 0;
     waving self = {acoustic,
                    .green = layout_green(acoustic->shape),
                    .before = acoustic->first > 0 ? 0 : END_FADE,
                    .first_row = first_row,
                    .rows = acoustic->waiting.filled - first_row,
-                   .after = at_end ? END_FADE : 0};
+                   .after = at_end ? END_FADE : 0,
+                   .skipped = skipped};
+    for (int j = 0; j < JOINT; j++)
+        self.rise[j] = 1 - fade_out((j + 0.5) / JOINT, FADE_STEEPNESS);
     for (int i = 0; i < END_FADE; i++)
         self.fade[i] = (float)fade_out((i + 0.5) / END_FADE, FADE_STEEPNESS);
-    TRY(frame_open_filled(acoustic->waves, next_window(acoustic, at_end), fill_window, &self,
-                          target));
-    return at_end ? SONOPOD_OK : team_agree(acoustic->ranks, stream_pass_window(acoustic));
+    TRY(frame_open_filled(waves, span, fill_window, &self, target));
+    if (at_end)
+        return SONOPOD_OK;
+    waves->handed_to = span.first + span.samples;
+    return team_agree(acoustic->ranks, stream_pass_window(acoustic));
 }
