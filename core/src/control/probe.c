@@ -15,7 +15,7 @@ typedef struct {
     const double *allowed;
     int64_t length; /* of one probe's spectrum (real and imaginary parts) or signal */
     double *sums;   /* [threads][PROBES][length] */
-    float *series;  /* [threads][4 MAX_TILE_FACES][reach], on a moving surface */
+    float *series;  /* [threads][4 faces of the largest tile][reach], on a moving surface */
     int64_t reach;  /* the window with both its overlaps */
     radiator_sum *sum;
     int zone; /* that it is for */
@@ -117,7 +117,7 @@ static sonopod_status radiate_samples(void *context, int64_t tile, int thread)
     if (step_group(owner->shape, ACOUSTIC, owner->share.first + tile) != job->zone)
         return SONOPOD_OK;
     const int64_t size = owner->bases[tile].size;
-    float *series = job->series + 4LL * MAX_TILE_FACES * job->reach * thread;
+    float *series = job->series + 4 * owner->shape->tiles.largest * job->reach * thread;
     /* No observer hears the record break off, so the probes must not. */
     TRY(error_series(target, tile, (int)min64(LONGEST_FADE, span->samples / 2), thread, job->reach,
                      series));
@@ -214,7 +214,8 @@ sonopod_status probe_error(const frame *target, const sentinels *far_field, cons
         job.length =
             8 * fft_fast_length(
                     max64(job.length, job.reach + radiator_span(far_field->probes)) / 8 + 1);
-        job.series = NEW(&memory, 4LL * MAX_TILE_FACES * job.reach * thread_count(), float);
+        job.series =
+            NEW(&memory, 4 * owner->shape->tiles.largest * job.reach * thread_count(), float);
         memory.failed |= !fft_plan_double(FFT_REAL_TO_COMPLEX, job.length) ||
                          !fold_for(span->left) || !fold_for(span->right);
     }

@@ -71,7 +71,7 @@ typedef struct {
     const sentinels *self;
     const stream *acoustic;
     const tile_sound *sound;
-    float *series; /* [threads][4 MAX_TILE_FACES][samples] */
+    float *series; /* [threads][4 faces of the largest tile][samples] */
     radiator_sum *sums[SONOPOD_MAX_ZONES];
 } radiating;
 
@@ -82,7 +82,8 @@ static sonopod_status radiate_tile(void *context, int64_t tile, int thread)
     const tile_sound *sound = job->sound;
     double room[4 * MAX_TILE_FACES];
     int32_t bodies[MAX_TILE_FACES];
-    emitter_block block = {.series = job->series + 4LL * MAX_TILE_FACES * sound->samples * thread,
+    emitter_block block = {.series =
+                               job->series + 4 * shape->tiles.largest * sound->samples * thread,
                            .stride = sound->samples,
                            .time = job->self->origin + (double)sound->first * shape->step,
                            .body = tile_bodies(shape, job->acoustic->share.first + tile, bodies)};
@@ -137,7 +138,8 @@ sonopod_status sentinels_add(const sentinels *self, const stream *acoustic, cons
     pool memory = {0};
     radiating job = {
         self, acoustic, sound,
-        .series = NEW(&memory, 4LL * MAX_TILE_FACES * sound->samples * thread_count(), float)};
+        .series = NEW(&memory, 4 * acoustic->shape->tiles.largest * sound->samples * thread_count(),
+                      float)};
     double *pressure = NEW(&memory, size, double);
     sonopod_status status = pool_status(&memory);
     if (!status)

@@ -60,8 +60,8 @@ sonopod_status frame_use_bands(frame *self);
 /* Of this rank's bytes of new directions, those that later windows may be charged with. */
 double frame_lasting_bytes(const frame *self);
 
-/* Whether other ways to code are tried: in windows 0, 2, 4, 8 and so on. Later tails are left out,
- * since each save codes one. */
+/* Whether other ways to code are tried: in windows 0, 2, 4, 8 and so on. A tail counts only if it
+ * is the whole record and likely to stay, since each save codes one. */
 int frame_is_trial(const frame *self);
 
 /* Takes back what this window added to the bases. */

@@ -44,7 +44,8 @@ static sonopod_status rotate_and_grow(const frame *self, int64_t tile, int threa
 int frame_is_trial(const frame *self)
 {
     const int64_t index = self->span.first / self->owner->hop;
-    return index == 0 || (self->span.right > 0 && index > 1 && (index & (index - 1)) == 0);
+    return self->span.right == 0 ? index == 0 && !self->owner->goes_on
+                                 : index != 1 && (index & (index - 1)) == 0;
 }
 
 /* A basis that a start-up transient has shaped would cost half as much again ever after. So in

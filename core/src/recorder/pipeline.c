@@ -252,6 +252,10 @@ static sonopod_status code_tail(sonopod_recorder *self, tail_kind kind, pool *me
     history.signals = pool_copy(memory, history.signals, history_size(&history), sizeof(double));
     TRY(team_agree(self->ranks, pool_status(memory)));
     track_put(self, out);
+    const summary *totals = &self->state.totals;
+    self->streams[ACOUSTIC].goes_on =
+        kind == BEFORE_CHECKPOINT &&
+        totals->time - self->far_field.origin + 2 * totals->longest_step < self->settings.duration;
     TRY(code_sources(self, 1, &history, out));
     if (kind == BEFORE_CHECKPOINT && has_waves(&self->shape))
         TRY(allow_for_checkpoint(&self->streams[ACOUSTIC], &self->far_field, &history,

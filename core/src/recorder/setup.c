@@ -7,6 +7,8 @@
 #include "recorder/recorder.h"
 
 enum { SHORTEST_HOP = 16, VOLUME_HOP = 64, PLANNED_WINDOWS = 8, LONGEST_REACH = 20000 };
+/* Half as many samples take a quarter more bytes, and more time. */
+enum { SHORTEST_ACOUSTIC_HOP = 56 };
 
 #define KEPT (KEPT_PERCENT / 100.0)
 
@@ -205,7 +207,8 @@ static int choose_hop(const sonopod_recorder *self, double duration, int id)
         return WAVE_HOP;
     int hop = id == ACOUSTIC ? (self->filter ? 288 : 448) : (self->filter ? 176 : 256);
     hop = shape->surface.volume ? VOLUME_HOP : hop;
-    const int64_t shortest = id == ACOUSTIC ? max64(24, 4 * sound_reach(shape)) : SHORTEST_HOP;
+    const int64_t shortest =
+        id == ACOUSTIC ? max64(SHORTEST_ACOUSTIC_HOP, 4 * sound_reach(shape)) : SHORTEST_HOP;
     while (duration > 0 && hop * PLANNED_WINDOWS * shape->step > duration && hop / 2 >= shortest)
         hop /= 2;
     return hop;

@@ -42,8 +42,7 @@ struct resampler {
     double *raw; /* [RAW_ROWS][mix_stride(channels)] */
     intermediate_rows intermediates;
     pool carried_memory;
-    double *carried;      /* [MOST_CARRIED][mix_stride(channels)], a ring */
-    double *last_outputs; /* [MOST_ROWS][mix_stride(channels)]: outputs of resampler_finish */
+    double *carried; /* [MOST_CARRIED][mix_stride(channels)], a ring */
 
     int64_t pending_intervals, touched;
     double pending[OPEN_ROWS]
@@ -59,8 +58,7 @@ double sonopod_resolved_frequency(double step)
 
 int64_t resampler_bytes(int64_t channels, int filter)
 {
-    return (RAW_ROWS + (filter ? INTERMEDIATE_ROWS + MOST_ROWS : 0)) * channels *
-           (int64_t)sizeof(double);
+    return (RAW_ROWS + (filter ? INTERMEDIATE_ROWS : 0)) * channels * (int64_t)sizeof(double);
 }
 
 static sonopod_status allocate(const resampler *like, int64_t channels, int64_t rows,
@@ -73,7 +71,6 @@ static sonopod_status allocate(const resampler *like, int64_t channels, int64_t 
         self->raw = new_rows(&memory, RAW_ROWS, channels);
         self->intermediates =
             (intermediate_rows){new_rows(&memory, rows, channels), rows, channels};
-        self->last_outputs = new_rows(&memory, MOST_ROWS, channels);
         self->carried_memory = (pool){0};
         self->carried = new_rows(&self->carried_memory, MOST_CARRIED, channels);
         memory.failed |= self->carried_memory.failed;
@@ -344,12 +341,13 @@ static sonopod_status finish(resampler *self, row_sink sink, void *context)
 sonopod_status resampler_sums(resampler *self, const double *weights, int64_t stride, int count,
                               row_sink sink, void *context)
 {
-    double *state[MOST_STATE_ROWS], *sums[MOST_ROWS];
+    enum { SPARE_ROWS = RAW_ROWS - STENCIL }; /* with no weights pending, only the next inputs' */
+    double *state[MOST_STATE_ROWS], *sums[SPARE_ROWS];
     const int rows = resampler_rows(self, state);
-    for (int n = 0; n < MOST_ROWS; n++)
-        sums[n] = self->last_outputs + n * mix_stride(self->channels);
-    for (int done = 0; done < count; done += MOST_ROWS) {
-        const int some = (int)min64(MOST_ROWS, count - done);
+    for (int n = 0; n < SPARE_ROWS; n++)
+        sums[n] = resampler_input(self, n);
+    for (int done = 0; done < count; done += SPARE_ROWS) {
+        const int some = (int)min64(SPARE_ROWS, count - done);
         TRY(mix(self, (mixture){rows, some, 0, state, sums, weights + done * stride, stride}));
         TRY(sink(context, sums, some));
     }

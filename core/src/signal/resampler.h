@@ -70,7 +70,8 @@ void resampler_load(resampler *self, cursor *in);
 enum { MOST_STATE_ROWS = 320 + MOST_CARRIED };
 int resampler_rows(resampler *self, double *rows[MOST_STATE_ROWS]);
 
-/* Sums of those rows, by weights [count][stride], in the place of outputs. */
+/* Sums of those rows, by weights [count][stride], in the place of outputs. Needs a filter
+ * that is just stored or finished, and overwrites the rows of resampler_input. */
 sonopod_status resampler_sums(resampler *self, const double *weights, int64_t stride, int count,
                               row_sink sink, void *context);
 

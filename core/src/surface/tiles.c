@@ -95,7 +95,7 @@ sonopod_status tiles_bisect(const sonopod_surface *surface, int64_t size, int32_
 sonopod_status tiles_index(pool *memory, const sonopod_surface *surface, const int32_t *tile_of,
                            tiling *tiles)
 {
-    tiles->count = 0;
+    tiles->count = tiles->largest = 0;
     for (int64_t i = 0; i < surface->faces; i++) {
         if (tile_of[i] < 0 || tile_of[i] >= surface->faces)
             return FAIL(SONOPOD_BAD_FILE, "face %lld is in tile %d", (long long)i, tile_of[i]);
@@ -110,6 +110,7 @@ sonopod_status tiles_index(pool *memory, const sonopod_surface *surface, const i
         if (offsets[t + 2] < 1 || offsets[t + 2] > MAX_TILE_FACES)
             return FAIL(SONOPOD_BAD_FILE, "tile %lld has %lld faces", (long long)t,
                         (long long)offsets[t + 2]);
+        tiles->largest = max64(tiles->largest, offsets[t + 2]);
         offsets[t + 2] += offsets[t + 1];
     }
     for (int64_t i = 0; i < surface->faces; i++)

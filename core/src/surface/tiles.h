@@ -7,7 +7,7 @@
 enum { SMALL_TILE_FACES = 256, MAX_TILE_FACES = 1024 };
 
 typedef struct {
-    int64_t count;
+    int64_t count, largest;
     int64_t *offsets; /* [count + 1] into faces */
     int64_t *faces;   /* rising within each tile */
 } tiling;
