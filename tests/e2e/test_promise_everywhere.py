@@ -110,6 +110,14 @@ def test_beside_a_turning_surface(tmp_path):
     assert level_errors(got, want, heard(got), info["fmax"]).max() <= 0.1
 
 
+def test_a_nearest_below_the_faces_width(tmp_path):
+    """Inside this sphere the sound cancels to the rounding, so no sentinel may stand there."""
+    record = records.Multipole().record(records.sphere(rings=6), 12, 900)
+    info = compress(record, tmp_path, "--nearest", 0.01)
+    assert info["acoustic"]["band_error"] < 0.1 and info["ratio"] > 50
+    sonopod("check", tmp_path / "model")
+
+
 def test_a_larger_nearest_makes_a_smaller_model(tmp_path):
     record, sizes = directive.in_water(), []
     for nearest in 0.05, 0.5:

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "fwh/scene.h"
 #include "sonopod/motion.h"
 #include "surface/path.h"
 #include "surface/surface.h"
@@ -20,16 +21,18 @@ double far_shell_start(const layout *shape)
     return fmax(FAR_RADII * shape->radius, shape->radius + shape->nearest);
 }
 
-/* The outermost place on a ray that is `nearest` from a face, in metres. */
-static double clearance_at_rest(const sonopod_surface *body, double nearest, const double start[3],
-                                const double direction[3])
+/* The outermost place on a ray that is `nearest` from a face, in metres. No observer is nearer than
+ * a face's width, and with less the ray would slip between the faces, and end inside. */
+static double clearance_at_rest(const sonopod_surface *body, double nearest, int coarse,
+                                const double start[3], const double direction[3])
 {
     double along = nearest;
     for (int64_t i = 0; i < body->faces; i++) {
         double y[3];
         subtract3(body->centres + 3 * i, start, y);
         const double ahead = dot3(y, direction),
-                     room = nearest * nearest - dot3(y, y) + ahead * ahead;
+                     gap = coarse ? fmax(nearest, face_width(body, i)) : nearest,
+                     room = gap * gap - dot3(y, y) + ahead * ahead;
         if (room > 0 && ahead + sqrt(room) > along)
             along = ahead + sqrt(room);
     }
@@ -47,6 +50,9 @@ static double clearance_of_body(const layout *shape, const sonopod_surface *body
     const double wanted = fmin(4 * M_PI * shape->radius / shape->nearest, MOST_POSES);
     const int poses = rate > 0 ? (int)fmax(wanted / (double)images.count, FEWEST_POSES) : 1;
     const double angle = images.count > 1 ? M_PI * (3 - sqrt(5)) : 2 * M_PI / poses;
+    int coarse = 0;
+    for (int64_t i = 0; body->areas && i < body->faces; i++)
+        coarse |= face_width(body, i) > shape->nearest;
     double along = 0, start[3], mapped[3], own[3];
     for (int i = 0; i < poses; i++) {
         const pose at = pose_at(&turning, i ? i * angle / rate : 0);
@@ -54,7 +60,7 @@ static double clearance_of_body(const layout *shape, const sonopod_surface *body
         for (int64_t j = 0; j < images.count; j++) {
             image_vector(images.image + j, direction, mapped);
             to_own_axes(&at, mapped, own);
-            along = fmax(along, clearance_at_rest(body, shape->nearest, start, own));
+            along = fmax(along, clearance_at_rest(body, shape->nearest, coarse, start, own));
         }
     }
     return along;
