@@ -27,18 +27,20 @@ void KERNEL(unfold_series)(const fold *self, double *after)
 }
 CHOOSE_AT_LOAD(unfold_series);
 
-/* A DCT-IV through a complex FFT of half the length, because FFTW's own has no vector code. A
- * series goes in and out as its even items, and its odd ones backwards; to reverse it, swap them.
- */
-static inline __attribute__((always_inline)) void dct4(const cosine_transform *self,
-                                                       double *restrict re, double *restrict im)
+/* A DCT-IV through a complex FFT of half the length, because FFTW's own has no vector code. One of
+ * a series' two halves, its even items or its odd ones, goes in backwards. To reverse the
+ * series, swap them. Only loads run backwards, since GCC leaves such stores scalar. */
+static inline __attribute__((always_inline)) void
+dct4(const cosine_transform *self, double *restrict re, double *restrict im, int re_backwards)
 {
     _Alignas(64) double in[MAX_WINDOW], out[MAX_WINDOW];
     const int64_t half = self->length / 2;
 #pragma omp simd
     for (int64_t i = 0; i < half; i++) {
-        in[2 * i] = re[i] * self->before[0][i] - im[i] * self->before[1][i];
-        in[2 * i + 1] = re[i] * self->before[1][i] + im[i] * self->before[0][i];
+        const double x = re[re_backwards ? half - 1 - i : i],
+                     y = im[re_backwards ? i : half - 1 - i];
+        in[2 * i] = x * self->before[0][i] - y * self->before[1][i];
+        in[2 * i + 1] = x * self->before[1][i] + y * self->before[0][i];
     }
     fftw_execute_dft(self->plan, (fftw_complex *)in, (fftw_complex *)out);
 #pragma omp simd
@@ -52,11 +54,9 @@ void KERNEL(to_bins)(const cosine_transform *self, const double *samples, float 
 {
     _Alignas(64) double even[MAX_WINDOW / 2], odd[MAX_WINDOW / 2];
     const int64_t half = self->length / 2;
-    for (int64_t i = 0; i < half; i++) {
-        even[i] = samples[2 * i];
-        odd[half - 1 - i] = samples[2 * i + 1];
-    }
-    dct4(self, odd, even);
+    for (int64_t i = 0; i < half; i++)
+        even[i] = samples[2 * i], odd[i] = samples[2 * i + 1];
+    dct4(self, odd, even, 1);
     for (int64_t i = 0; i < half; i++) {
         bins[2 * i] = (float)even[i];
         bins[2 * i + 1] = (float)odd[half - 1 - i];
@@ -68,11 +68,9 @@ void KERNEL(to_samples)(const cosine_transform *self, const float *bins, double 
 {
     _Alignas(64) double even[MAX_WINDOW / 2], odd[MAX_WINDOW / 2];
     const int64_t half = self->length / 2;
-    for (int64_t i = 0; i < half; i++) {
-        even[i] = bins[2 * i];
-        odd[half - 1 - i] = bins[2 * i + 1];
-    }
-    dct4(self, even, odd);
+    for (int64_t i = 0; i < half; i++)
+        even[i] = bins[2 * i], odd[i] = bins[2 * i + 1];
+    dct4(self, even, odd, 0);
     for (int64_t i = 0; i < half; i++) {
         samples[2 * i] = even[i];
         samples[2 * i + 1] = odd[half - 1 - i];

@@ -135,3 +135,12 @@ void KERNEL(add_series)(const float *x, int64_t count, double *sums)
         sums[i] += x[i];
 }
 CHOOSE_AT_LOAD(add_series);
+
+int KERNEL(is_silent)(const float *values, int64_t count)
+{
+    int heard = 0;
+    for (int64_t i = 0; i < count; i++)
+        heard |= values[i] != 0;
+    return !heard;
+}
+CHOOSE_AT_LOAD(is_silent);

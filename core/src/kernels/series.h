@@ -37,3 +37,6 @@ void subtract_and_scale(const float *x, const float *profile, double level, doub
 double series_dot(const float *a, const float *b, int64_t count);
 
 void add_series(const float *x, int64_t count, double *sums);
+
+/* Whether all are zero. */
+int is_silent(const float *values, int64_t count);

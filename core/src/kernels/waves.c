@@ -5,14 +5,7 @@
 #include "kernels/fixed_paths.h"
 #include "kernels/kernel.h"
 
-/* What is smaller is taken as zero, so that no product becomes subnormal and slow. */
-#define NEGLIGIBLE 1e-12
 #define LEAST_RADIUS 1e-7 /* of the sphere's */
-
-INLINE float flushed(double value)
-{
-    return (float)(fabs(value) < NEGLIGIBLE ? 0 : value);
-}
 
 void KERNEL(set_wave_point)(wave_points *self, int index, const double own[3])
 {
@@ -249,102 +242,3 @@ void KERNEL(project_sources)(const wave_bins *bins, const wave_chunk *chunk, con
     }
 }
 CHOOSE_AT_LOAD(project_sources);
-
-/* H_l(k R) / H_l(k sphere) is U_l, with U_(l+1) = up_l (sphere / R) U_l - down_l U_(l-1). */
-typedef struct {
-    bin_row up, down;
-} hankel_step;
-
-static void find_steps(const wave_part *part, const wave_chunk *chunk, hankel_step *steps)
-{
-    for (int64_t l = 0; l <= chunk->degree + 1; l++) {
-        double(*own)[LANES] = chunk->ratios[l], (*next)[LANES] = chunk->ratios[l + 1];
-#pragma omp simd
-        for (int i = 0; i < LANES; i++) {
-            const double gain = (double)(2 * l + 1) / (chunk->wavenumber[i] * part->sphere);
-            steps[l].up.re[i] = flushed(gain * next[0][i]);
-            steps[l].up.im[i] = flushed(gain * next[1][i]);
-            steps[l].down.re[i] = flushed(own[0][i] * next[0][i] - own[1][i] * next[1][i]);
-            steps[l].down.im[i] = flushed(own[0][i] * next[1][i] + own[1][i] * next[0][i]);
-        }
-    }
-}
-
-/* A step of Clenshaw's sum: `older` becomes term + up nearness newer - down older. */
-INLINE void sum_down(const bin_row *term, const bin_row *up, float nearness, const bin_row *newer,
-                     const bin_row *down, bin_row *restrict older)
-{
-#pragma omp simd
-    for (int i = 0; i < LANES; i++) {
-        const float re = older->re[i], im = older->im[i];
-        older->re[i] = term->re[i] +
-                       nearness * (up->re[i] * newer->re[i] - up->im[i] * newer->im[i]) -
-                       down->re[i] * re + down->im[i] * im;
-        older->im[i] = term->im[i] +
-                       nearness * (up->re[i] * newer->im[i] + up->im[i] * newer->re[i]) -
-                       down->re[i] * im - down->im[i] * re;
-    }
-}
-
-static void add_delayed(const wave_bins *bins, int64_t c, const wave_listeners *listeners,
-                        int point, const bin_row *pressure, const bin_row *flux)
-{
-    const double *k = bins->chunk[c].wavenumber,
-                 first = bins->first_bin + (double)(c * LANES) * bins->bin_step;
-    double *restrict whole = listeners->totals[point] + c * 2 * LANES;
-    double re[LANES], im[LANES];
-#pragma omp simd
-    for (int i = 0; i < LANES; i++) {
-        unit_circle(-(first + i * bins->bin_step) * listeners->delay[point], re + i, im + i);
-        re[i] *= listeners->factor[point], im[i] *= listeners->factor[point];
-        whole[i] += re[i] * pressure->re[i] - im[i] * pressure->im[i];
-        whole[LANES + i] += re[i] * pressure->im[i] + im[i] * pressure->re[i];
-    }
-    if (listeners->signals == 1)
-        return;
-    double *restrict thickness = whole + bins->chunks * 2 * LANES;
-#pragma omp simd
-    for (int i = 0; i < LANES; i++) {
-        const double far = k[i] * listeners->flux_far[point], near = listeners->flux_near[point],
-                     real = near * flux->re[i] - far * flux->im[i],
-                     imaginary = near * flux->im[i] + far * flux->re[i];
-        thickness[i] += re[i] * real - im[i] * imaginary;
-        thickness[LANES + i] += re[i] * imaginary + im[i] * real;
-    }
-}
-
-void KERNEL(hear_waves)(const wave_bins *bins, const bin_row *rows, const wave_listeners *listeners)
-{
-    static const bin_row none;
-    _Alignas(64) hankel_step steps[MOST_DEGREE + 2] = {0};
-    for (int64_t c = 0; c < bins->chunks; c++) {
-        const wave_chunk *chunk = bins->chunk + c;
-        find_steps(bins->part, chunk, steps);
-        for (int point = 0; point < listeners->count; point += SIDE_BY_SIDE) {
-            _Alignas(64) bin_row terms[SIDE_BY_SIDE], sums[2][SIDE_BY_SIDE] = {0};
-            for (int64_t l = chunk->degree; l >= 0; l--) {
-                const int64_t first = harmonics_below(l, bins->part->order);
-                mix_rows(listeners->table + first * HEARD + point, HEARD, 1,
-                         rows + chunk->first + first, 1, 2 * min64(l, chunk->order) + 1, terms);
-                for (int j = 0; j < SIDE_BY_SIDE; j++)
-                    sum_down(terms + j, &steps[l].up, listeners->nearness[point + j],
-                             &sums[1 - l % 2][j], &steps[l + 1].down, &sums[l % 2][j]);
-            }
-            for (int j = 0; j < min64(SIDE_BY_SIDE, listeners->count - point); j++) {
-                sum_down(&sums[0][j], &none, 0, &none, &steps->down, &sums[1][j]);
-                add_delayed(bins, c, listeners, point + j, &sums[1][j],
-                            rows + flux_row(bins, chunk));
-            }
-        }
-    }
-}
-CHOOSE_AT_LOAD(hear_waves);
-
-int KERNEL(is_silent)(const float *values, int64_t count)
-{
-    int heard = 0;
-    for (int64_t i = 0; i < count; i++)
-        heard |= values[i] != 0;
-    return !heard;
-}
-CHOOSE_AT_LOAD(is_silent);

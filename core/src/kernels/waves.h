@@ -1,4 +1,4 @@
-/* The inner loops between sources, spherical waves and observers. */
+/* The inner loops from sources to spherical waves, and the harmonics. */
 #pragma once
 
 #include "waves/spectra.h"
@@ -9,6 +9,14 @@ enum {
     SIDE_BY_SIDE =
         6 /* sums that share each row of bins; so many rows of a table are read at once */
 };
+
+/* What is smaller is taken as zero, so that no product becomes subnormal and slow. */
+#define NEGLIGIBLE 1e-12
+
+static inline float flushed(double value)
+{
+    return (float)(fabs(value) < NEGLIGIBLE ? 0 : value);
+}
 
 /* Points in a part's own axes. Those that are not used may be anywhere. */
 typedef struct {
@@ -51,20 +59,3 @@ typedef struct {
 /* Adds the waves of sources [count] to totals [rows][2][LANES], less the phase of H_l. */
 void project_sources(const wave_bins *bins, const wave_chunk *chunk, const projection *job,
                      const source_rows *sources, double *totals);
-
-typedef struct {
-    int count;
-    const float *table;                 /* for HEARD points */
-    double delay[HEARD], factor[HEARD]; /* samples; all that multiplies a wave but for H_l */
-    float nearness[HEARD];              /* the sphere's radius over the distance */
-    /* The flux's weights in the thickness noise: of i k, and of 1. */
-    float flux_far[HEARD], flux_near[HEARD];
-    double *totals[HEARD]; /* [signals][chunks][2][LANES] */
-    int signals;           /* the pressure, and perhaps the thickness noise */
-} wave_listeners;
-
-/* Adds what they hear of rows [bins->rows]. */
-void hear_waves(const wave_bins *bins, const bin_row *rows, const wave_listeners *listeners);
-
-/* Whether all are zero. */
-int is_silent(const float *values, int64_t count);

@@ -6,6 +6,7 @@
 
 #include "codec/tile.h"
 #include "kernels/series.h"
+#include "svd/grow.h"
 
 sonopod_status basis_replay(run *owner, int stream, int64_t tile, int64_t records,
                             basis_reader *self)
@@ -51,7 +52,7 @@ static entry *window_finishing(const entry_list *windows, int64_t sample)
 }
 
 static sonopod_status decode_bins(tile_decoder *self, int stream, entry *from, basis_reader *reader,
-                                  float *rows, const tile_scratch *scratch)
+                                  float *rows, float *work)
 {
     TRY(entry_open(self->owner, from));
     TRY(basis_replay(self->owner, stream, self->tile, from->source.head.bases, reader));
@@ -59,7 +60,8 @@ static sonopod_status decode_bins(tile_decoder *self, int stream, entry *from, b
     const int64_t bins = window_bins(&span);
     const float *steps = from->steps + step_group(&self->owner->shape, stream, self->tile) * bins;
     cursor in = from->tiles[self->tile];
-    TRY(get_coefficients(&in, &reader->modes, (int)bins, steps, rows, scratch));
+    const tile_scratch in_place = {rows, work, (int32_t *)rows};
+    TRY(get_coefficients(&in, &reader->modes, (int)bins, steps, rows, &in_place));
     if (from->banded)
         get(&in, self->banded.turns, sizeof self->banded.turns);
     if (uses_face_axes(&self->owner->shape, stream)) {
@@ -75,10 +77,10 @@ sonopod_status decode_window(tile_decoder *self, entry *from, pool *memory, floa
     const window span = entry_window(from);
     const int bins = window_bins(&span),
               size = coded_size(&self->owner->shape, self->stream, self->tile);
-    const tile_scratch work = tile_scratch_create(memory, size, bins), *scratch = &work;
+    float *rows = *decoded = NEW(memory, (int64_t)size * bins, float),
+          *work = NEW(memory, basis_work(size, bins), float);
     TRY(pool_status(memory));
-    *decoded = work.rows;
-    TRY(decode_bins(self, self->stream, from, &self->own, scratch->rows, scratch));
+    TRY(decode_bins(self, self->stream, from, &self->own, rows, work));
     if (self->stream == SONOPOD_RHO && from->prediction != 0) {
         const entry_list *windows = &self->owner->windows[SONOPOD_P];
         entry *matching = window_finishing(windows, span.first + span.samples - span.right - 1);
@@ -88,16 +90,16 @@ sonopod_status decode_window(tile_decoder *self, entry *from, pool *memory, floa
             return FAIL(SONOPOD_BAD_FILE, "a window is missing");
         float *pressure = NEW(memory, (int64_t)size * bins, float);
         TRY(pool_status(memory));
-        TRY(decode_bins(self, SONOPOD_P, matching, &self->pressure, pressure, scratch));
-        cblas_saxpy(size * bins, (float)from->prediction, pressure, 1, scratch->rows, 1);
+        TRY(decode_bins(self, SONOPOD_P, matching, &self->pressure, pressure, work));
+        cblas_saxpy(size * bins, (float)from->prediction, pressure, 1, rows, 1);
     }
     if (from->banded) {
         TRY(banded_factor(&self->owner->shape, self->tile, &self->banded));
-        TRY(banded_undo(&self->banded, bins, (column_choice){bins}, scratch->rows));
+        TRY(banded_undo(&self->banded, bins, (column_choice){bins}, rows));
     } else if (self->emitters) {
-        to_pivot_sources(&self->owner->shape, self->tile, self->emitters, bins, scratch->rows);
+        to_pivot_sources(&self->owner->shape, self->tile, self->emitters, bins, rows);
     } else if (uses_face_axes(&self->owner->shape, self->stream)) {
-        TRY(from_face_axes(&self->owner->shape, self->tile, &self->axes, bins, scratch->rows));
+        TRY(from_face_axes(&self->owner->shape, self->tile, &self->axes, bins, rows));
     }
     return cosine_for(bins) ? SONOPOD_OK : FAIL(SONOPOD_NO_MEMORY, "out of memory");
 }
@@ -107,11 +109,11 @@ static int64_t sample_size(const tile_decoder *self)
     return self->stream == ACOUSTIC || self->stream == WAVES ? sizeof(double) : sizeof(float);
 }
 
-/* In `series`, which holds the window `span`. */
-static uint8_t *held_sample(const tile_decoder *self, uint8_t *series, const window *span,
-                            int64_t row, int64_t sample)
+/* Of the held window, whose samples end at `end`. */
+static uint8_t *held_sample(const tile_decoder *self, int64_t end, int64_t row, int64_t sample)
 {
-    return series + (row * (span->left + span->samples) + span->left + sample) * sample_size(self);
+    return self->series +
+           (row * (end - self->held_from) + sample - self->held_from) * sample_size(self);
 }
 
 /* To and from doubles; the held samples have `size` bytes. */
@@ -131,81 +133,106 @@ static void narrow(const double *from, int64_t size, int64_t count, void *to)
         memcpy(to, from, (size_t)count * sizeof(double));
 }
 
-/* Makes `next` the held window; if the held one is its neighbour, the overlap is unfolded. */
-static sonopod_status hold(tile_decoder *self, const entry *next, const float *decoded)
+typedef struct {
+    int64_t first, end, next; /* samples; `next` is the first that it still lacks */
+    uint8_t *series;
+} request;
+
+static uint8_t *asked_sample(const tile_decoder *self, const request *asked, int64_t row)
+{
+    return asked->series +
+           (row * (asked->end - asked->first) + asked->next - asked->first) * sample_size(self);
+}
+
+/* Makes `next` the held window; if the held one is its neighbour, the overlap is unfolded. A
+ * request that takes all its finished samples gets them at once, and only the last of them is held.
+ */
+static sonopod_status hold(tile_decoder *self, const entry *next, const float *decoded,
+                           request *asked)
 {
     const window span = entry_window(next), before = self->held ? entry_window(self->held) : span;
     const int joined = before.first + before.samples == span.first && before.right == span.left;
     const int64_t rows = self->own.modes.size, bins = window_bins(&span), size = sample_size(self),
-                  ahead = joined ? span.left : 0;
+                  ahead = joined ? span.left : 0, end = span.first + span.samples,
+                  finished = end - span.right, valid = span.first + (joined ? -ahead : span.left);
+    const int at_once = asked->next == valid && valid < finished && asked->end >= finished;
+    const int64_t from = at_once ? finished - 1 : min64(valid, finished);
     const fold *overlap = fold_for(span.left);
     const cosine_transform *transform = cosine_for((int)bins);
-    uint8_t *series = overlap ? malloc((size_t)(rows * (span.left + span.samples) * size)) : NULL;
+    uint8_t *series = overlap ? malloc((size_t)(rows * (end - from) * size) + 1) : NULL;
     if (!series)
         return FAIL(SONOPOD_NO_MEMORY, "out of memory");
-    for (int64_t i = 0; i < rows; i++) {
-        double row[2 * MAX_WINDOW];
-        to_samples(transform, decoded + i * bins, row + ahead);
+    _Alignas(64) double row[2 * MAX_WINDOW];
+    double *own = row + MAX_WINDOW; /* the window's first sample */
+    for (int64_t i = 0; i < rows; i++, decoded += bins) {
+        if (*decoded == 0 && is_silent(decoded, bins))
+            memset(own, 0, (size_t)bins * sizeof *own);
+        else
+            to_samples(transform, decoded, own);
         if (joined) {
-            widen(held_sample(self, self->series, &before, i, before.samples - ahead), size, ahead,
-                  row);
-            unfold_series(overlap, row + ahead);
+            widen(held_sample(self, span.first, i, valid), size, ahead, own - ahead);
+            unfold_series(overlap, own);
         }
-        narrow(row, size, ahead + span.samples, held_sample(self, series, &span, i, -ahead));
+        if (at_once)
+            narrow(own + (valid - span.first), size, finished - valid,
+                   asked_sample(self, asked, i));
+        narrow(own + (from - span.first), size, end - from, series + i * (end - from) * size);
     }
     free(self->series);
     self->series = series;
     self->held = next;
-    self->valid_from = joined ? span.first - span.left : span.first + span.left;
+    self->held_from = from;
+    asked->next = at_once ? finished : asked->next;
     return SONOPOD_OK;
 }
 
-static sonopod_status take_in(tile_decoder *self, entry *next)
+static sonopod_status take_in(tile_decoder *self, entry *next, request *asked)
 {
     pool memory = {0};
     float *bins = NULL;
     sonopod_status status = decode_window(self, next, &memory, &bins);
     if (!status)
-        status = hold(self, next, bins);
+        status = hold(self, next, bins, asked);
     pool_free(&memory);
     return status;
 }
 
-/* Afterwards the held window has this sample finished. */
-static sonopod_status seek(tile_decoder *self, int64_t sample)
+/* Gives what the window that finishes its next sample has. */
+static sonopod_status serve(tile_decoder *self, request *asked)
 {
     const entry_list *windows = &self->owner->windows[self->stream];
-    entry *wanted = window_finishing(windows, sample);
+    entry *wanted = window_finishing(windows, asked->next);
     if (wanted == windows->items + windows->count)
         return FAIL(SONOPOD_BAD_FILE, "a window is missing");
-    if (self->held == wanted && sample >= self->valid_from)
-        return SONOPOD_OK;
     const window span = entry_window(wanted);
-    if (sample < span.first + span.left && wanted > windows->items && self->held != wanted - 1)
-        TRY(take_in(self, wanted - 1));
-    TRY(take_in(self, wanted));
-    return sample >= self->valid_from ? SONOPOD_OK : FAIL(SONOPOD_BAD_FILE, "a window is missing");
+    if (self->held != wanted || asked->next < self->held_from) {
+        if (asked->next < span.first + span.left && wanted > windows->items &&
+            self->held != wanted - 1)
+            TRY(take_in(self, wanted - 1, asked));
+        TRY(take_in(self, wanted, asked));
+    }
+    if (asked->next < self->held_from)
+        return FAIL(SONOPOD_BAD_FILE, "a window is missing");
+    const int64_t end = span.first + span.samples,
+                  length = min64(asked->end, end - span.right) - asked->next;
+    for (int64_t i = 0; length > 0 && i < self->own.modes.size; i++)
+        memcpy(asked_sample(self, asked, i), held_sample(self, end, i, asked->next),
+               (size_t)(length * sample_size(self)));
+    asked->next += length;
+    return SONOPOD_OK;
 }
 
 sonopod_status decoder_read(tile_decoder *self, int64_t first, int64_t count, void *series)
 {
-    for (int64_t done = 0; done < count;) {
-        const sonopod_status status = seek(self, first + done);
+    for (request asked = {first, first + count, first, series}; asked.next < asked.end;) {
+        const sonopod_status status = serve(self, &asked);
         if (status == SONOPOD_BAD_FILE)
             return FAIL(status,
                         "the model is damaged at %.9g s (%s); 'sonopod check' lists the times "
                         "that --start and --end can still choose",
-                        self->owner->origin + (double)(first + done) * self->owner->shape.step,
+                        self->owner->origin + (double)asked.next * self->owner->shape.step,
                         sonopod_error());
         TRY(status);
-        const window span = entry_window(self->held);
-        const int64_t from = first + done - span.first;
-        const int64_t length = min64(count - done, span.samples - span.right - from);
-        for (int64_t i = 0; i < self->own.modes.size; i++)
-            memcpy((uint8_t *)series + (i * count + done) * sample_size(self),
-                   held_sample(self, self->series, &span, i, from),
-                   (size_t)(length * sample_size(self)));
-        done += length;
     }
     return SONOPOD_OK;
 }

@@ -22,9 +22,9 @@ typedef struct {
     basis_reader own, pressure;
     banded_transform banded;
     face_axes axes;
-    const entry *held;  /* the latest window decoded */
-    uint8_t *series;    /* [size][left + samples]: the end of the window before, then that one */
-    int64_t valid_from; /* its first finished sample */
+    const entry *held; /* the latest window decoded */
+    uint8_t *series;   /* [size][its samples from `held_from` on] */
+    int64_t held_from; /* may be in the window before; all are finished but its right overlap */
 } tile_decoder;
 
 /* series [size][count], less the reference: floats of a field times its weights, or doubles of the

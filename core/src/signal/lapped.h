@@ -40,7 +40,8 @@ void unfold_series(const fold *self, double *after);
 typedef struct {
     int length; /* even */
     fftw_plan plan;
-    double before[2][MAX_WINDOW / 2], after[2][MAX_WINDOW / 2]; /* twiddles: real, imaginary */
+    _Alignas(64) double before[2][MAX_WINDOW / 2],
+        after[2][MAX_WINDOW / 2]; /* twiddles: real, imaginary */
 } cosine_transform;
 
 const cosine_transform *cosine_for(int length);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "fwh/huge.h"
-#include "kernels/waves.h"
+#include "kernels/series.h"
+#include "kernels/wave_hearing.h"
 
 /* A dipole's near field falls by a neper in the time that sound takes from the centre to the
  * sphere, and the others' fall faster. */
@@ -23,9 +23,9 @@ typedef struct {
     pool memory;
     const wave_sound *sound;
     int parts;
-    int64_t length; /* of the transform; 0 for tones */
-    wave_bins bins[MOST_PARTS];
-    bin_row *rows[MOST_PARTS]; /* NULL for a part that is not heard */
+    int64_t length;               /* of the transform; 0 for tones */
+    part_waves *held[MOST_PARTS]; /* NULL for a part that is not heard */
+    pool *spectra;                /* [threads] */
     int64_t chunks;
     double *lags;   /* [observers]: the delay that its phases count from, in samples */
     float **values; /* [threads] */
@@ -103,12 +103,23 @@ static sonopod_status find_lags(hearing *self, double *spread)
     return SONOPOD_OK;
 }
 
+/* Without its rows. */
+static wave_spectrum place_wave(const wave_bins *bins, int harmonic, int degree)
+{
+    wave_spectrum wave = {.harmonic = harmonic};
+    while (wave.first < bins->chunks &&
+           harmonic_row(bins, bins->chunk + wave.first, harmonic, degree) < 0)
+        wave.first++;
+    return wave;
+}
+
 static sonopod_status take_block(void *context, int64_t index, int thread)
 {
     const hearing *self = context;
     const wave_sound *sound = self->sound;
     const wave_block block = plan_block(sound->plan, sound->first_block + index);
-    if (!self->rows[block.part])
+    const part_waves *part = self->held[block.part];
+    if (!part)
         return SONOPOD_OK;
     const float *values = self->values[thread];
     TRY(sound->fill(sound->context, sound->first_block + index, thread, self->values[thread]));
@@ -119,8 +130,7 @@ static sonopod_status take_block(void *context, int64_t index, int thread)
     fftwf_complex *spectrum = NEW(&memory, self->chunks * LANES + 1, fftwf_complex);
     fftwf_plan forward = self->length ? fft_plan(FFT_REAL_TO_COMPLEX, self->length) : NULL;
     memory.failed |= self->length && !forward;
-    const sonopod_status status = pool_status(&memory);
-    for (int64_t i = 0; !status && i < block.rows; i++, values += sound->count) {
+    for (int64_t i = 0; !memory.failed && i < block.rows; i++, values += sound->count) {
         if (is_silent(values, sound->count))
             continue;
         if (forward)
@@ -128,28 +138,65 @@ static sonopod_status take_block(void *context, int64_t index, int thread)
                 forward, memcpy(padded, values, (size_t)sound->count * sizeof(float)), spectrum);
         else
             amplitudes_as_spectrum(values, sound->count, (float *)spectrum);
-        put_harmonic(self->bins + block.part, harmonics[i], degrees[i], spectrum,
-                     self->rows[block.part]);
+        wave_spectrum *wave = part->waves + harmonics[i];
+        *wave = place_wave(&part->bins, harmonics[i], degrees[i]);
+        bin_row *rows = NEW(self->spectra + thread, self->chunks - wave->first, bin_row);
+        memory.failed = !rows;
+        if (rows)
+            split_spectrum((float *)(spectrum + (int64_t)wave->first * LANES),
+                           self->chunks - wave->first, rows);
+        wave->rows = rows;
     }
+    const sonopod_status status = pool_status(&memory);
     pool_free(&memory);
     return status;
+}
+
+static sonopod_status drop_silent_waves(void *context, int64_t index, int thread)
+{
+    (void)thread;
+    part_waves *self = ((const hearing *)context)->held[index];
+    if (!self)
+        return SONOPOD_OK;
+    const wave_part *part = self->bins.part;
+    self->flux = self->waves[part_rows(part) - 1];
+    for (int64_t l = 0, harmonic = 0, kept = 0; l <= part->degree; self->below[++l] = kept)
+        for (; harmonic < harmonics_below(l + 1, part->order); harmonic++)
+            if (self->waves[harmonic].rows)
+                self->waves[kept++] = self->waves[harmonic];
+    measure_waves(self);
+    return SONOPOD_OK;
 }
 
 static sonopod_status take_waves(hearing *self, int64_t count, double first_bin, double bin_step)
 {
     const wave_sound *sound = self->sound;
     self->chunks = (count - 1) / LANES + 1;
-    for (int64_t p = 0; p < sound->plan->parts; p++)
-        if (part_weight(sound, p) != 0) {
-            self->bins[p] = wave_bins_create(&self->memory, sound->plan, p, sound->green,
-                                             sound->step, count, first_bin, bin_step);
-            self->rows[p] = huge_alloc(&self->memory, self->bins[p].rows, sizeof(bin_row));
-        }
+    for (int64_t p = 0; p < sound->plan->parts; p++) {
+        part_waves *part = self->held[p] =
+            part_weight(sound, p) != 0 ? NEW(&self->memory, 1, part_waves) : NULL;
+        if (!part)
+            continue;
+        part->bins = wave_bins_create(&self->memory, sound->plan, p, sound->green, sound->step,
+                                      count, first_bin, bin_step);
+        part->waves = NEW(&self->memory, part_rows(part->bins.part), wave_spectrum);
+        part->sizes = pool_alloc(&self->memory, (part->bins.part->degree + 1) * self->chunks,
+                                 sizeof *part->sizes);
+    }
+    self->spectra = NEW(&self->memory, thread_count(), pool);
     self->values = NEW(&self->memory, thread_count(), float *);
     for (int t = 0; self->values && t < thread_count(); t++)
         self->values[t] = NEW(&self->memory, BLOCK_ROWS * sound->count, float);
     TRY(pool_status(&self->memory));
-    return parallel_for(sound->blocks, take_block, self);
+    TRY(parallel_for(sound->blocks, take_block, self));
+    return parallel_for(sound->plan->parts, drop_silent_waves, self);
+}
+
+static void free_hearing(hearing *self)
+{
+    for (int t = 0; self->spectra && t < thread_count(); t++)
+        pool_free(self->spectra + t);
+    pool_free(&self->memory);
 }
 
 /* Some observers, and what they have heard. */
@@ -184,7 +231,7 @@ static void hear_part(const hearing *self, const audience *group, int64_t part, 
         listeners.totals[i] = group->totals + o * self->parts * self->chunks * 2 * LANES;
     }
     tabulate_harmonics(from, &points, 0, group->table);
-    hear_waves(self->bins + part, self->rows[part], &listeners);
+    hear_waves(self->held[part], &listeners);
 }
 
 static sonopod_status deliver(const hearing *self, const audience *group, pool *memory)
@@ -222,7 +269,7 @@ static sonopod_status hear_group(void *context, int64_t index, int thread)
                             NEW(&memory, HEARD * size, double), NEW(&memory, rows * HEARD, float)};
     sonopod_status status = pool_status(&memory);
     for (int64_t p = 0; !status && p < sound->plan->parts; p++)
-        for (int64_t first = 0; self->rows[p] && first < group.count * sound->green->images.count;
+        for (int64_t first = 0; self->held[p] && first < group.count * sound->green->images.count;
              first += HEARD)
             hear_part(self, &group, p, first);
     for (int64_t o = 0; !status && self->tones && o < group.count; o++)
@@ -257,7 +304,7 @@ sonopod_status radiate_waves(const wave_sound *sound, int parts, wave_receiver r
 {
     hearing self = {.sound = sound, .parts = parts, .receive = receive, .context = context};
     const sonopod_status status = hear_samples(&self);
-    pool_free(&self.memory);
+    free_hearing(&self);
     return status;
 }
 
@@ -271,6 +318,6 @@ sonopod_status add_wave_tones(const wave_sound *sound, double first_bin, double 
         status = take_waves(&self, sound->count, first_bin, bin_step);
     if (!status)
         status = parallel_for((sound->observers - 1) / HEARD + 1, hear_group, &self);
-    pool_free(&self.memory);
+    free_hearing(&self);
     return status;
 }

@@ -49,13 +49,3 @@ int64_t harmonic_row(const wave_bins *self, const wave_chunk *chunk, int harmoni
                         harmonic - harmonics_below(degree, self->part->order) <= 2 * chunk->order;
     return matters ? chunk->first + harmonic : -1;
 }
-
-void put_harmonic(const wave_bins *self, int harmonic, int degree, const fftwf_complex *spectrum,
-                  bin_row *rows)
-{
-    for (int64_t c = 0; c < self->chunks; c++, spectrum += LANES) {
-        const int64_t row = harmonic_row(self, self->chunk + c, harmonic, degree);
-        for (int i = 0; row >= 0 && i < LANES; i++)
-            rows[row].re[i] = crealf(spectrum[i]), rows[row].im[i] = cimagf(spectrum[i]);
-    }
-}

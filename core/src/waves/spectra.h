@@ -43,7 +43,3 @@ static inline double flux_scale(const green_function *green, double step)
 {
     return wave_number(green, step, 0.5) / sqrt(4 * M_PI);
 }
-
-/* rows [self->rows] take one harmonic from spectrum [chunks LANES]. */
-void put_harmonic(const wave_bins *self, int harmonic, int degree, const fftwf_complex *spectrum,
-                  bin_row *rows);
