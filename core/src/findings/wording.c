@@ -194,9 +194,10 @@ static void word_eddies(evidence *self)
     for (int64_t b = 0; b < found->bands; b++)
         if (self->sound[b].mean > 0) {
             total += self->sound[b].mean;
-            from_there += self->sound[b].mean * found->band[b].from_eddies;
+            /* Where large terms cancel, one faint band's share would outweigh all others. */
+            from_there += self->sound[b].mean * fmax(-1, fmin(found->band[b].from_eddies, 1));
         }
-    if (total > 0 && fabs(from_there) <= total)
+    if (total > 0)
         say(line, ". Those faces %s %.0f%% of the sound", from_there < 0 ? "cancel" : "give",
             100 * fabs(from_there) / total);
     if (!line->warning) {
@@ -236,6 +237,7 @@ static void say_left_out(const evidence *self, sonopod_finding *line)
     int64_t count = 0, named = 0;
     for (int64_t z = 0; z < self->surface->zones; z++)
         count += self->opened[z] == 0;
+    say(line, count > 1 ? "zones " : "zone ");
     for (int64_t z = 0; z < self->surface->zones && named < MOST_NAMED; z++)
         if (self->opened[z] == 0)
             say(line, "%s%.60s", separator(named++, count), self->surface->zone_names[z]);
@@ -246,7 +248,7 @@ static void say_left_out(const evidence *self, sonopod_finding *line)
 static void word_opening(evidence *self)
 {
     sonopod_finding *line = new_line(self, SONOPOD_OPENING, 0);
-    say(line, "Without zone ");
+    say(line, "Without ");
     say_left_out(self, line);
     say(line, ", the open surface's mass flux makes a false monopole ");
     say_bands(self, line, self->opened_monopole);

@@ -60,10 +60,11 @@ static double half_width(double variance)
     return DB_PER_NEPER * NORMAL_95 * sqrt(variance) * (1 + 0.5 * fmin(variance, 2));
 }
 
-/* No part of the noise scatters by more than its own power. */
+/* The ripple has no skew, and no part of the noise scatters by more than its own power. */
 static double carrier_of(const scatter *of)
 {
-    return fmin(fmax(of->carrier, sqrt(of->variance + of->ripple + of->unseen)), 1);
+    const double skewed = of->variance + of->unseen, all = skewed + of->ripple;
+    return fmin(fmax(of->carrier * pow(all / skewed, 2), sqrt(all)), 1);
 }
 
 /* What the whole gains, in dB, where this share of it gains so much. */
