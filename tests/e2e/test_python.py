@@ -68,7 +68,7 @@ def test_the_structures_match_the_headers(sonopod, tmp_path):
     lines += ["#include <stddef.h>"]
     facts = []
     for name, kind in sonopod._c.STRUCTS.items():
-        if name not in ("source", "sound"):
+        if name != "source":
             facts.append(f"sizeof(sonopod_{name}) == {ctypes.sizeof(kind)}")
         for member, _ in kind._fields_:
             facts.append(f"offsetof(sonopod_{name}, {member}) == {getattr(kind, member).offset}")

@@ -173,3 +173,20 @@ def test_a_record_of_a_few_samples_passes_its_check(tmp_path, samples):
     record = records.Multipole().record(records.sphere(rings=20), samples=samples)
     assert compress(record, tmp_path)["acoustic"]["waves"] > 0
     assert "holds" in sonopod("check", tmp_path / "model").stdout
+
+
+def test_the_user_learns_that_waves_lack_the_split_at_the_faces(tmp_path):
+    record = records.Multipole(axis=(0, 0, 1)).record(records.sphere(rings=20), samples=200)
+    assert compress(record, tmp_path)["acoustic"]["waves"]
+    compress(record, tmp_path, "--nearest", 0.1 * record.radius, name="sources")
+    waves, sources, out = (tmp_path / name for name in ("model", "sources", "out"))
+    for inputs, told in ([waves], True), ([sources], False), ([sources, waves], True):
+        printed = sonopod("fwh", *inputs, "--observer", "0,1,3", "-o", out).stdout
+        summary = dict(zip(*read_table(out / "summary.csv").values()))
+        assert ("Thickness is here the net mass flux's" in printed) == told
+        assert summary["thickness and loading from waves (1 or 0)"] == told
+        sonopod("hemisphere", *inputs, "--radius", 3, "--spacing", 90, "-o", out)
+        assert ("loading (dB re 20 uPa)" not in read_table(out / "hemisphere.csv")) == told
+    with pytest.warns(UserWarning, match="net mass flux") as caught:
+        assert np.isfinite(package.Model(waves).fwh([0, 1, 3]).loading).any()
+    assert caught[0].filename == __file__

@@ -254,6 +254,9 @@ static int write_levels(const fwh_call *call, sonopod_overall *overall)
     if (write_fly_over(&call->fly_over, &origin, sound, &call->spectra, folder,
                        listed ? MOST_LISTED : 0))
         return EXIT_FAILURE;
+    if (sound->net_flux_thickness)
+        puts("Thickness is here the net mass flux's sound and loading the rest, as the model holds "
+             "waves");
     if (sound->closed && isnan(sound->mean_mass_flux))
         printf("Net mass flux out of the closed surface: %.3g kg/s rms\n", sound->rms_mass_flux);
     else if (sound->closed)

@@ -59,6 +59,9 @@ typedef struct {
     int64_t images; /* how many of the surface make the sound, itself included */
     double line[3]; /* the unit vector along an endless body */
     sonopod_shaft shaft;
+    /* The thickness noise is only that of the net mass flux, and the loading noise the rest: a
+     * porous surface's spherical waves do not keep the split at the faces. */
+    int net_flux_thickness;
 } sonopod_sound;
 
 /* Refuses what sonopod_fwh would refuse for a record from `start` to `end`, without samples:

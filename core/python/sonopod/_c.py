@@ -98,10 +98,13 @@ fwh_settings = struct(
 signal = struct(
     "signal", (observer, "observer"), (int64, "first samples"),
     (doubles, "pressure thickness loading"), (vector, "offset"))
-# The leading members only.
+shaft = struct(
+    "shaft", (c_double, "rpm"), (int64, "samples"), (c_double, "start step"), (doubles, "turns"))
 sound = struct(
     "sound", (int64, "observers"), (POINTER(signal), "signals"), (c_double, "start step fmax"),
-    (medium, "medium"))
+    (medium, "medium"), (c_int, "passing closed"),
+    (c_double, "mean_mass_flux rms_mass_flux start_up"), (c_int, "endless"), (int64, "images"),
+    (vector, "line"), (shaft, "shaft"), (c_int, "net_flux_thickness"))
 spectrum_settings = struct(
     "spectrum_settings", (c_double, "resolution"), (c_int, "window"),
     (c_double, "hop start end rpm"), (int64, "blades"), (c_double, "reference"),

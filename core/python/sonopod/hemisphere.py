@@ -20,7 +20,8 @@ from ._c import Array
 from .calling import PLACEMENTS, joined, listed, passed_on, run
 from .sound import polar_axes
 from .source import Model
-from .tables import level_unit, places_of, read_levels, read_rows
+from .tables import NET_FLUX_THICKNESS, PARTS, level_unit, places_of, read_levels, read_rows
+from .tables import read_summary
 
 TOTALS = "OASPL", "A-weighted", "thickness", "loading", "tonal", "broadband"
 MOST_HARMONICS = 20
@@ -63,7 +64,8 @@ def write_vtp(path: Path, places: Array, cells: list[list[int]], values: dict[st
 
 def levels_by_name(folder: Path) -> dict[str, Array]:
     levels = read_levels(folder)[1]
-    found = {name: levels[name] for name in TOTALS if name in levels}
+    unknown = PARTS if read_summary(folder)[NET_FLUX_THICKNESS] else ()
+    found = {name: levels[name] for name in TOTALS if name in levels and name not in unknown}
     for hz, *row in read_rows(folder / "third_octaves.csv")[1:]:
         found[f"band {hz} Hz" if float(hz) else "below the bands"] = np.array(row, float)
     if (folder / "harmonics.csv").exists():

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 import weakref
 from ctypes import POINTER, byref, c_double, c_int64
 from dataclasses import dataclass
@@ -104,6 +105,12 @@ class Sound:
         ]
 
     def _gather(self, part: str) -> Array:
+        if part != "pressure" and self._handle.contents.net_flux_thickness:
+            warnings.warn(
+                "the model holds spherical waves, so its thickness noise is that of the net mass "
+                "flux, and its loading noise the rest. The record has the split at the faces",
+                stacklevel=4,
+            )
         values = np.full((len(self.names), len(self.time)), np.nan)
         for row, signal in zip(values, self._signals):
             first = signal.first - self._first

@@ -15,6 +15,7 @@ from ._c import Array, InputError
 UNIT = re.compile(r" \((dB re \S+ u?Pa)\)$")
 PARTS = "thickness", "loading"
 START_UP = "start-up left out (s)"
+NET_FLUX_THICKNESS = "thickness and loading from waves (1 or 0)"
 FREQUENCY = r"(?i)freq|^f\b|(?<!/)\bhz\b"
 
 

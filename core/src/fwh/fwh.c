@@ -215,8 +215,10 @@ sonopod_status sonopod_fwh(sonopod_source *source, const sonopod_observers *obse
     hearing self = {
         .source = source, .observers = observers, .settings = within_limits_of(source, settings)};
     sonopod_status status = compute(&self, sound);
-    if (!status)
+    if (!status) {
+        (*sound)->net_flux_thickness = source->waves && !source->surface->solid;
         status = follow_shaft(source, *sound);
+    }
     pool_free(&self.memory);
     leave_numerics(&guard);
     if (status) {

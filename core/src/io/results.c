@@ -235,11 +235,12 @@ static sonopod_status write_summary(const writer *self)
                                              "closed porous surface (1 or 0)",
                                              "mean net mass flux (kg/s)",
                                              "rms net mass flux (kg/s)",
-                                             "start-up left out (s)"};
+                                             "start-up left out (s)",
+                                             "thickness and loading from waves (1 or 0)"};
     const double values[] = {
-        sound->step,          sound->fmax,       1 / ((double)all->length * sound->step),
-        (double)all->length,  sound->closed,     sound->mean_mass_flux,
-        sound->rms_mass_flux, start_up_time(all)};
+        sound->step,          sound->fmax,        1 / ((double)all->length * sound->step),
+        (double)all->length,  sound->closed,      sound->mean_mass_flux,
+        sound->rms_mass_flux, start_up_time(all), sound->net_flux_thickness};
     const table_column columns[] = {{"quantity", .texts = quantities},
                                     {"value", values, .digits = DIGITS}};
     return table_write(self->folder, "summary.csv", columns, 2, sizeof values / sizeof *values);

@@ -145,6 +145,7 @@ static sonopod_status lay_out_whole(const summing *self)
             whole->start = heard->start, whole->step = heard->step;
         whole->fmax = fmax(whole->fmax, heard->fmax);
         whole->passing |= heard->passing;
+        whole->net_flux_thickness |= heard->net_flux_thickness;
         whole->endless &= heard->endless;
     }
     whole->signals = NEW(self->memory, whole->observers, sonopod_signal);
