@@ -188,7 +188,7 @@ def test_modes_and_the_map_show_the_loudest_dipole(tonal):
     surface = sphere(0.1, 8)
     order = np.argsort(surface["centres"] @ (0.7, -0.45, 0.55))
     density, areas = drawn["map"][0].collections[0].get_array(), surface["areas"][order]
-    assert density @ np.linalg.norm(areas, axis=1) == pytest.approx(1, abs=0.01)
+    assert np.average(density, weights=np.linalg.norm(areas, axis=1)) == pytest.approx(1, abs=0.01)
     shape = drawn["shapes"][0].collections[0].get_array()
     assert abs(np.corrcoef(shape, surface["centres"][order, 1])[0, 1]) > 0.999
 

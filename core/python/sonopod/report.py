@@ -7,6 +7,8 @@ towards the loudest directions.
 Example:
   sonopod report postProcessing/noise --observers mics.csv --rpm 6000 --blades 2 \\
       --measured test.csv -o report.html"""
+from __future__ import annotations
+
 import argparse
 import json
 import sys
@@ -22,16 +24,17 @@ import numpy as np
 from . import __version__, command, report_surface, set_threads
 from ._c import Array, InputError
 from .calling import PLACEMENTS, PLACING, is_input, joined, listed, passed_on, radiate, run
-from .report_findings import examine, findings_list, findings_tables
+from .report_findings import doubted, examine, findings_list, findings_tables
 from .report_modes import map_section, modal_section
 from .report_page import image, page, span, table, tag
 from .report_sound import MOST_PLOTTED, headline, levels_section, shares_section, sound_sections
 from .report_survey import Survey, circles, directivity_section, far_distance
-from .report_survey import loudest_places, take_survey
+from .report_survey import loudest_places, origin_text, take_survey
 from .sound import polar_axes
 from .source import Model
 from .sums import Part, Sum
 from .tables import START_UP, places_of, read_levels, read_measured, read_summary
+from .tones import PROMISED_RANGE
 
 BODY = "--span", "--coherence-length", "--mirror", "--copies", "--axis", "--incoherent"
 LEVELS = "--reference", "--start-up"
@@ -106,15 +109,18 @@ def values_of(name: str, words: list[str]) -> list[Array]:
     return [values for values in found if np.isfinite(values).all()]
 
 
+def given_axes(words: list[str]) -> Array | None:
+    """Those of --polar-axis."""
+    given = np.concatenate([*values_of("--polar-axis", words)[-1:], np.zeros(6)])
+    return polar_axes(given[:3], given[3:6]) if given.any() else None
+
+
 def survey_of(
     whole: Sum, call: list[object], words: list[str], least: float, folder: Path
 ) -> Survey:
     """So far away that even the longest wave of the record has no near field."""
     first = whole.parts[0].source
-    given = np.concatenate([*values_of("--polar-axis", words)[-1:], np.zeros(6)])
-    planes = circles(
-        first.surface, polar_axes(given[:3], given[3:6]) if given.any() else np.eye(3), given.any()
-    )
+    planes = circles(first.surface, given_axes(words))
     options = [word for word in words if word.split("=")[0] in ("--rpm", "--blades")]
     spins = {round(np.linalg.norm(part.source.surface.motion.omega), 6) for part in whole.parts}
     spins -= {0}
@@ -181,9 +187,11 @@ def sections(
         call.append(f"--start-up={survey.start_up / (survey.start_up + survey.counted):.6g}")
         printed, reasons = radiate([*call, *passed], scratch / "sound")
     skipped += reasons
-    yield headline(scratch / "sound", survey.features)
     other = Model(options.compare, options.start, options.end) if options.compare else None
     findings = dict(zip(models, examine(models, options.zones, other)))
+    untrusted = [one for found in findings.values() for one in found.untrusted]
+    survey = replace(survey, features=[doubted(one, untrusted) for one in survey.features])
+    yield headline(scratch / "sound", survey.features)
     for path, suffix in suffixes.items():
         yield from findings_list(findings[path], suffix)
     for path, suffix in suffixes.items():
@@ -191,13 +199,15 @@ def sections(
         yield from findings_tables(findings[path], models[path].surface.zone_names)
     yield from observers_section(scratch / "sound", whole, len(inputs) == 1, chosen)
     yield from (tag("p", f"Skipped: {reason}.") for reason in reasons)
+    # A wall at rest displaces no air, and its thickness noise is the model's error.
     solid = all(one.surface.solid for one in models.values())
-    yield from levels_section(scratch / "sound", printed, solid)
+    solid &= survey.levels["thickness"].max() > survey.levels["OASPL"].max() - PROMISED_RANGE
+    origin = origin_text(survey, given_axes(words), radius)
+    yield from levels_section(scratch / "sound", printed, solid, origin)
     if len(whole.parts) > 1:
         yield from shares_section(scratch / "sound")
-    untrusted = [one for found in findings.values() for one in found.untrusted]
     yield from sound_sections(scratch / "sound", measured, solid, untrusted)
-    yield from directivity_section(survey, solid)
+    yield from directivity_section(survey, solid, any(model.surface.motion.velocity))
     start_up = max(read_summary(scratch / "sound")[START_UP], survey.start_up)
     if len(inputs) == 1 and survey.features:
         whole_model = Model(options.input, model.time[0] + start_up, options.end)

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from .report_modes import zone_weights
 from .report_page import table, tag
 from .report_plots import legend_above
 from .source import Model
+from .tones import Feature
 
 
 def examine(models: Mapping[str, Model], zones: str | None, other: Model | None) -> list[Findings]:
@@ -53,9 +55,9 @@ def findings_tables(found: Findings, names: Sequence[str]) -> Iterator[str]:
     if len(bands["low"]) and (found.eddies.any() or np.isfinite(bands["difference"]).any()):
         yield tag(
             "p",
-            "The sound over all directions. The faces that eddies cross have a negative share, or "
-            "one above 100%, where they cancel the rest. The volume term is an estimate of "
-            "what FW-H lacks of them.",
+            "The next table divides the sound over all directions into bands. The faces that "
+            "eddies cross have a negative share, or one above 100%, where they cancel the rest. "
+            "The volume term is an estimate of what FW-H lacks of them.",
         )
         columns = {
             "Against the loudest (dB)": ("level", ".1f"),
@@ -77,6 +79,10 @@ def known_columns(
         if np.isfinite(values[key]).any()
     }
     return table([title, *known], zip(rows, *known.values()))
+
+
+def doubted(feature: Feature, untrusted: Sequence[Untrusted]) -> Feature:
+    return replace(feature, in_doubt=any(x.low <= feature.frequency <= x.high for x in untrusted))
 
 
 def shaded(figure: Figure, untrusted: Sequence[Untrusted]) -> Figure:

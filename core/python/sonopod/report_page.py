@@ -33,6 +33,7 @@ pre {{ white-space: pre-wrap; overflow-wrap: anywhere; background: #f4f4f4; padd
   body {{ font-size: 10pt; margin: 0; padding: 0 }}
   div {{ overflow: visible }}
   table, pre {{ font-size: 8pt }}
+  th, td {{ padding: .2em .4em }}
   h2 {{ margin-top: 1.2em }}
   h2, h2 + p, p:has(+ img), p:has(+ div) {{ break-after: avoid }}
   img, tr {{ break-inside: avoid }}
@@ -64,9 +65,13 @@ def sentence(line: str) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = ["".join(tag("th", cell) for cell in header)]
-    lines += ["".join(tag("td", cell) for cell in row) for row in rows]
-    return "<div><table><tr>" + "</tr>\n<tr>".join(lines) + "</tr></table></div>"
+    """Its head is printed again on each page."""
+
+    def line(kind: str, cells: Sequence[str]) -> str:
+        return f"<tr>{''.join(tag(kind, cell) for cell in cells)}</tr>\n"
+
+    body = "".join(line("td", row) for row in rows)
+    return f"<div><table><thead>{line('th', header)}</thead>{body}</table></div>"
 
 
 def image(figure: Figure, description: str) -> str:

@@ -154,6 +154,9 @@ def modal_spectra(pod: Pod, dmd: Dmd, waves: Array, fmax: float, unit: str) -> F
         right.vlines(dmd.frequency[waves], floor, amplitudes, LINES[0], lw=0.5)
         right.set_ylim(floor, 2 * amplitudes.max())
         right.set_xlim(0, min(fmax, 3 * dmd.frequency[waves].max()))
+    else:
+        right.set_yticks([])
+        right.text(0.5, 0.5, "No mode lasts a period", ha="center", transform=right.transAxes)
     for panel in left, right:
         panel.grid(alpha=0.25)
     return figure

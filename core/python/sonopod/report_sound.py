@@ -20,7 +20,7 @@ MOST_PLOTTED, MOST_LISTED, MOST_HARMONICS = 6, 200, 10
 
 def interval(text: str) -> str:
     """Of a cell in a table of errors."""
-    error = float(text or "nan")
+    error = np.maximum(float(text or "nan"), 0.01)
     return "" if np.isnan(error) else "∞" if np.isinf(error) else f"{error:.{1 + (error < 1)}f}"
 
 
@@ -39,7 +39,8 @@ def headline(folder: Path, loudest: Sequence[Feature]) -> str:
     text += f" ± {error}" * (error not in ("", "∞"))
     text += f" {unit_of(folder)}, at {names[at]}, {levels['distance (m)'][at]:.4g} m away."
     for one in loudest[:1]:
-        text += f" The loudest {'tone is at' if one.is_tone else 'band is the'} {one.name}."
+        text += f" The loudest {'tone is at' if one.is_tone else 'band is the'} {one.name}"
+        text += ", which the findings put in doubt." if one.in_doubt else "."
     return tag("p", text)
 
 
@@ -64,20 +65,23 @@ def harmonics_table(folder: Path) -> Iterator[str]:
     )
 
 
-def levels_section(folder: Path, printed: str, solid: bool) -> Iterator[str]:
+def levels_section(folder: Path, printed: str, solid: bool, origin: str) -> Iterator[str]:
     """Thickness and loading mean nothing apart unless the surface is a wall."""
     header, *rows = read_rows(folder / "levels.csv")
     liquid = (folder / "source_levels.csv").exists()
     kept = [
         i
         for i, title in enumerate(header)
-        if i < 5 or (UNIT.search(title) and (liquid or "1 m" not in title))
+        if i < 7 or (UNIT.search(title) and (liquid or "1 m" not in title))
         if solid or bare(title) not in PARTS
     ]
     cells = [
         [
             plain(row[0]),
-            *(metres(row[i], row[4]) if i < 5 else f"{float(row[i]):.1f}" for i in kept[1:]),
+            *(
+                metres(row[i], row[4]) if i < 5 else f"{round(float(row[i]), 1) + 0.0:.1f}"
+                for i in kept[1:]
+            ),
         ]
         for row in rows[:MOST_LISTED]
     ]
@@ -89,7 +93,7 @@ def levels_section(folder: Path, printed: str, solid: bool) -> Iterator[str]:
     yield tag("h2", "Levels")
     yield tag(
         "p",
-        f"In {unit_of(folder)}."
+        f"In {unit_of(folder)}. {origin}"
         + (
             f" The first {MOST_LISTED} of {len(rows)} observers." if len(rows) > MOST_LISTED else ""
         ),
@@ -102,7 +106,7 @@ def levels_section(folder: Path, printed: str, solid: bool) -> Iterator[str]:
             f"Sound power: {float(overall[2]):.1f} dB re 1 pW"
             + ("." if liquid else f", A-weighted {float(weighted[2]):.1f}."),
         )
-    in_tables = re.compile(r"dB re \S+ u?Pa(, \S+ at 1 m)?$|^Shares at")
+    in_tables = re.compile(r"dB re \S+ u?Pa(, \S+ at 1 m)?$|^Shares at|^Thickness is")
     yield from (sentence(line) for line in printed.splitlines() if not in_tables.search(line))
     if (folder / "harmonics.csv").exists():
         yield from harmonics_table(folder)

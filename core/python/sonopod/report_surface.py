@@ -5,7 +5,7 @@ from typing import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import SymLogNorm, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch
 
@@ -140,11 +140,18 @@ def shapes(faces: Surface, rows: Sequence[Mapping[str, Array]]) -> Figure:
 
 
 def source_map(faces: Surface, shares: Array) -> Figure:
+    """Beyond an even spread the colours are logarithmic. Else faces in a wake, which cancel each
+    other, would bleach those that the sound comes from."""
     figure, axes = new_figure(1, 2, PAGE_WIDTH, 3)
-    density = shares / np.linalg.norm(faces.areas, axis=1).clip(1e-300)
-    top = _limit(density)
+    areas = np.linalg.norm(faces.areas, axis=1)
+    density = shares * areas.sum() / areas.clip(1e-300)
+    top = max(_limit(density), 1)
+    scale = SymLogNorm(1, 0.5, -top, top)
     for panel, view in zip(axes[0], views(faces)):
-        drawn = draw_surface(panel, faces, density, (-top, top), "coolwarm", view)
+        drawn = draw_surface(panel, faces, density, colours="coolwarm", view=view)
+        drawn.set_norm(scale)
         draw_axes(panel, view)
-    figure.colorbar(drawn, ax=axes, shrink=0.8, label="Share per area (1/m²)")
+    figure.colorbar(
+        drawn, ax=axes, shrink=0.8, format="{x:g}", label="Share per area, over the mean"
+    )
     return figure

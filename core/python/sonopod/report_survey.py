@@ -37,11 +37,12 @@ class Survey:
     counted: float  # s after that
 
 
-def circles(faces: Surface, axes: Array, chosen: bool) -> list[Array]:
-    """Through the polar axis, which is the last of `axes`, and around it; or a 2-D mesh's plane."""
+def circles(faces: Surface, chosen: Array | None) -> list[Array]:
+    """Through the polar axis, which is the last of `chosen`, and around it; or a 2-D plane."""
+    axes = np.eye(3) if chosen is None else chosen
     if not any(line := np.array(faces.symmetry.extrusion)):
         return [axes[[2, 0]], axes[[2, 1]], axes[[0, 1]]]
-    if chosen:
+    if chosen is not None:
         return [axes[[2, 0]]]
     first = np.eye(3)[(np.abs(line).argmax() + 1) % 3]
     line = line / np.linalg.norm(line) * np.sign(line[np.abs(line).argmax()])
@@ -126,6 +127,14 @@ def axis_name(direction: Array) -> str:
     return "({:.2g}, {:.2g}, {:.2g})".format(*np.round(direction, 2) + 0.0)
 
 
+def origin_text(survey: Survey, chosen: Array | None, radius: float) -> str:
+    side, across, pole = map(axis_name, np.eye(3) if chosen is None else chosen)
+    centre = survey.centre.round(2 - int(np.floor(np.log10(radius or 1)))) + 0.0
+    return "Distances and angles are from ({:g}, {:g}, {:g}) m: ".format(*centre) + (
+        f"the polar angle from {pole}, and the azimuth from {side} towards {across}."
+    )
+
+
 def polar_plots(planes: Sequence[Array], curves: dict[str, Array], overall: bool) -> Figure:
     """With `overall`, the first curve is broad, and the others are dashes that leave it visible."""
     figure, axes = new_figure(1, len(planes), PAGE_WIDTH, 3.3, projection="polar")
@@ -161,22 +170,29 @@ def polar_plots(planes: Sequence[Array], curves: dict[str, Array], overall: bool
         panel.set_thetagrids(range(0, 360, 30), fontsize=8)
         panel.grid(alpha=0.5)
         panel.set_title("0° is {}, 90° is {}".format(*map(axis_name, plane)), fontsize=9)
-    figure.legend(*panel.get_legend_handles_labels(), loc="lower center", ncol=4, frameon=False)
+    columns = 4 if sum(map(len, curves)) < 95 else 2
+    figure.legend(
+        *panel.get_legend_handles_labels(), loc="lower center", ncol=columns, frameon=False
+    )
     return figure
 
 
-def directivity_section(survey: Survey, solid: bool) -> Iterator[str]:
+def directivity_section(survey: Survey, solid: bool, flies: bool) -> Iterator[str]:
     """Thickness and loading mean nothing apart unless the surface is a wall."""
     yield tag("h2", "Directivity")
     yield tag(
         "p",
         f"The rings are in {unit_of(survey.folder)}: the free field at {survey.distance:.3g} m, "
-        "scaled to 1 m, for observers that travel with the surface."
+        "scaled to 1 m."
+        + " The observers travel with the surface." * flies
         + f" These levels leave out a start-up of {survey.start_up:.4g} s." * (survey.start_up > 0),
     )
     curves = {name: one for name, one in survey.levels.items() if solid or name not in PARTS}
     yield image(polar_plots(survey.planes, curves, True), "Levels against direction")
     if survey.features:
-        curves = {one.name: one.levels for one in sorted(survey.features, key=lambda f: f.band)}
+        curves = {
+            one.name + " (in doubt)" * one.in_doubt: one.levels
+            for one in sorted(survey.features, key=lambda f: f.band)
+        }
         kind = "tones" if survey.features[0].is_tone else "bands"
         yield image(polar_plots(survey.planes, curves, False), f"Loudest {kind} against direction")

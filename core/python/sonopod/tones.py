@@ -23,6 +23,7 @@ class Feature:
     band: tuple[float, float]
     levels: Array
     is_tone: bool = True
+    in_doubt: bool = False
 
     @property
     def name(self) -> str:
