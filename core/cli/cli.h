@@ -2,6 +2,7 @@
 #pragma once
 
 #include <argp.h>
+#include <limits.h>
 
 #include "sonopod/base.h"
 
@@ -24,6 +25,9 @@ int exit_status(sonopod_status status);
 
 /* Draws a bar on a terminal once work has lasted half a second. */
 void show_progress(const char *task, double done);
+
+/* A path from the folder of the running program. */
+void beside_program(const char *name, char path[2 * PATH_MAX]);
 
 /* Option values. A wrong one ends the program with EXIT_WRONG_CALL. */
 double parse_number(const struct argp_state *state, const char *option, const char *text);

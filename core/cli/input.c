@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "formats/hdf5_module.h"
+
 enum { KEY_C0 = 0x110, KEY_RHO0, KEY_P0, KEY_TRUST };
 
 #define RECONSTRUCTED "these fields were reconstructed from "
@@ -115,9 +117,10 @@ int open_input(const char *path, const input_options *options, input *opened)
         return open_model(path, options, opened);
     if (!S_ISREG(found.st_mode))
         return failure("%s is neither a model nor a record", path);
-    if (open_record(path, options, &opened->source))
+    const hdf5_module *hdf5 = load_hdf5();
+    if (!hdf5 || hdf5->open_record(path, options, &opened->source))
         return EXIT_FAILURE;
-    opened->stored_refusal = record_refusal(opened->source);
+    opened->stored_refusal = hdf5->record_refusal(opened->source);
     if (options->trust_reconstructed)
         waive_reconstructed(opened);
     return EXIT_SUCCESS;

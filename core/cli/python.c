@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,11 +29,9 @@ static const char launcher[] =
 /* Where it is installed, or else the build folder's link to the sources. */
 static void find_package(char folder[2 * PATH_MAX])
 {
-    char program[PATH_MAX] = "";
-    const char *home = realpath("/proc/self/exe", program) ? dirname(program) : ".";
-    snprintf(folder, 2 * PATH_MAX, "%s/" SONOPOD_PYTHON_FROM_PROGRAM, home);
+    beside_program(SONOPOD_PYTHON_FROM_PROGRAM, folder);
     if (access(folder, F_OK))
-        snprintf(folder, 2 * PATH_MAX, "%s/python", home);
+        beside_program("python", folder);
 }
 
 int run_python(const char *module, int argc, char **argv)

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "formats/writers.h"
+#include "formats/hdf5_module.h"
 #include "sonopod/fail.h"
 #include "sonopod/output.h"
 
@@ -31,12 +31,15 @@ int is_export_path(const char *path)
 
 static int write_frame_files(const char *path, const frame_set *set)
 {
+    const hdf5_module *hdf5 = is_vtk(path) ? NULL : load_hdf5();
+    if (!is_vtk(path) && !hdf5)
+        return EXIT_FAILURE;
     char *copy = strdup(path);
     sonopod_status status = copy ? sonopod_make_folders(dirname(copy))
                                  : sonopod_fail(SONOPOD_NO_MEMORY, "out of memory");
     free(copy);
     if (!status)
-        status = is_vtk(path) ? write_vtk(path, ends_in(path, ".pvd"), set) : write_hdf5(path, set);
+        status = hdf5 ? hdf5->write_hdf5(path, set) : write_vtk(path, ends_in(path, ".pvd"), set);
     show_progress("", 1);
     return exit_status(status);
 }
@@ -46,7 +49,8 @@ int draft_frames(const char *draft, const char *name, const frame_set *set)
     char path[2 * PATH_MAX], target[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", draft, name);
     snprintf(target, sizeof target, "%s/../%s", draft, name);
-    if (!is_vtk(name) && exit_status(check_replaceable(target)))
+    const hdf5_module *hdf5 = is_vtk(name) ? NULL : load_hdf5();
+    if (!is_vtk(name) && (!hdf5 || exit_status(hdf5->check_replaceable(target))))
         return EXIT_FAILURE;
     return write_frame_files(path, set);
 }

@@ -133,19 +133,20 @@ void KERNEL(mix_source)(const wave_chunk *chunk, const source_mix *mix, const fl
 }
 CHOOSE_AT_LOAD(mix_source);
 
-/* sums[j] = the sum over i of weights[i along + j apart] rows[i]. There are `runs` of `count`
- * values of i, which begin PROJECTED apart. */
-INLINE void mix_rows(const float *weights, int64_t along, int64_t apart, const bin_row *rows,
-                     int64_t runs, int64_t count, bin_row sums[SIDE_BY_SIDE])
+/* sums[j] = the sum over i of weights[j][i] rows[i], where i runs over [3][PROJECTED] but for the
+ * points from `count` on. */
+INLINE void mix_rows(const float *weights, const bin_row *rows, int64_t count,
+                     bin_row sums[SIDE_BY_SIDE])
 {
+    enum { ALL = 3 * PROJECTED };
     for (int l = 0; l < LANES; l += FLOATS) {
         floats re[SIDE_BY_SIDE] = {0}, im[SIDE_BY_SIDE] = {0};
-        for (int64_t first = 0; first < runs * PROJECTED; first += PROJECTED)
+        for (int64_t first = 0; first < ALL; first += PROJECTED)
             for (int64_t i = first; i < first + count; i++) {
 #pragma GCC unroll 6
-                for (int j = 0; j < SIDE_BY_SIDE; j++) {
-                    re[j] += weights[i * along + j * apart] * FLOATS_AT(rows[i].re[l]);
-                    im[j] += weights[i * along + j * apart] * FLOATS_AT(rows[i].im[l]);
+                for (int64_t j = 0; j < SIDE_BY_SIDE; j++) {
+                    re[j] += weights[j * ALL + i] * FLOATS_AT(rows[i].re[l]);
+                    im[j] += weights[j * ALL + i] * FLOATS_AT(rows[i].im[l]);
                 }
             }
 #pragma GCC unroll 6
@@ -234,8 +235,7 @@ void KERNEL(project_sources)(const wave_bins *bins, const wave_chunk *chunk, con
         const int64_t first = harmonics_below(l, part->order),
                       end = first + 2 * min64(l, chunk->order) + 1;
         for (int64_t row = first; row < end; row += SIDE_BY_SIDE) {
-            mix_rows(job->table + row * 3 * PROJECTED, 1, 3LL * PROJECTED, weighted, 3, job->count,
-                     sums);
+            mix_rows(job->table + row * 3 * PROJECTED, weighted, job->count, sums);
             for (int64_t j = 0; j < min64(SIDE_BY_SIDE, end - row); j++)
                 move_sum(sums + j, totals + (chunk->first + row + j) * 2 * LANES);
         }
