@@ -28,27 +28,6 @@ INLINE float larger(float a, float b)
     return a > b ? a : b;
 }
 
-void KERNEL(measure_waves)(const part_waves *part)
-{
-    const int64_t chunks = part->bins.chunks;
-    for (int64_t l = 0; l <= part->bins.part->degree; l++)
-        for (int64_t w = part->below[l]; w < part->below[l + 1]; w++) {
-            const wave_spectrum wave = part->waves[w];
-            for (int64_t c = wave.first; c < chunks; c++) {
-                float *sizes = part->sizes[l * chunks + c];
-#pragma omp simd
-                for (int i = 0; i < LANES; i++)
-                    sizes[i] = larger(sizes[i], size_at(wave.rows + c - wave.first, i));
-            }
-        }
-}
-CHOOSE_AT_LOAD(measure_waves);
-
-/* H_l(k R) / H_l(k sphere) is U_l, with U_(l+1) = up_l (sphere / R) U_l - down_l U_(l-1). */
-typedef struct {
-    bin_row up, down;
-} hankel_step;
-
 static void find_steps(const wave_part *part, const wave_chunk *chunk, hankel_step *steps)
 {
     double inverse[LANES];
@@ -89,11 +68,16 @@ static void add_delayed(const wave_bins *bins, int64_t c, const wave_listeners *
     const double *k = bins->chunk[c].wavenumber,
                  first = bins->first_bin + (double)(c * LANES) * bins->bin_step;
     double *restrict whole = listeners->totals[point] + c * 2 * LANES;
+    const double step = bins->bin_step, delay = listeners->delay[point],
+                 factor = listeners->factor[point];
     double re[LANES], im[LANES];
 #pragma omp simd
     for (int i = 0; i < LANES; i++) {
-        unit_circle(-(first + i * bins->bin_step) * listeners->delay[point], re + i, im + i);
-        re[i] *= listeners->factor[point], im[i] *= listeners->factor[point];
+        unit_circle(-(first + i * step) * delay, re + i, im + i);
+        re[i] *= factor, im[i] *= factor;
+    }
+#pragma omp simd
+    for (int i = 0; i < LANES; i++) {
         whole[i] += re[i] * pressure->re[i] - im[i] * pressure->im[i];
         whole[LANES + i] += re[i] * pressure->im[i] + im[i] * pressure->re[i];
     }
@@ -110,62 +94,84 @@ static void add_delayed(const wave_bins *bins, int64_t c, const wave_listeners *
     }
 }
 
-/* How loud each degree is at this nearness: heard [degrees]. */
-static void weigh_degrees(const part_waves *part, int64_t c, const hankel_step *steps,
-                          float nearness, float (*heard)[LANES])
+/* The size of U_l: gains [degree + 1]. */
+static void find_gains(const hankel_step *steps, int64_t degree, float nearness,
+                       float (*gains)[LANES])
 {
-    bin_row U[2] = {0};
+    _Alignas(64) bin_row U[2] = {0};
     for (int i = 0; i < LANES; i++)
         U[0].re[i] = U[1].re[i] = 1;
-    for (int64_t l = 0; l <= part->bins.chunk[c].degree; l++) {
+    for (int64_t l = 0; l <= degree; l++) {
         bin_row *own = U + l % 2;
 #pragma omp simd
         for (int i = 0; i < LANES; i++) {
-            const float size = size_at(own, i), kept = size < NEGLIGIBLE * NEGLIGIBLE ? 0 : 1;
-            heard[l][i] = kept * size * part->sizes[l * part->bins.chunks + c][i];
+            const float size = size_at(own, i), kept = size < (float)NEGLIGIBLE ? 0 : 1;
+            gains[l][i] = kept * size;
             own->re[i] *= kept, own->im[i] *= kept;
         }
         sum_down(&none, &steps[l].up, nearness, own, &steps[l].down, U + 1 - l % 2);
     }
 }
 
-/* High degrees die out away from the sphere. Those after this one are lost in the rounding of the
- * largest term, at any distance from the nearest point's on. */
-static int64_t highest_heard(const part_waves *part, int64_t c, const hankel_step *steps,
-                             float nearness)
+/* Lists all that are not silent, and finds the rounding of the largest term far away. */
+static void list_waves(const wave_bins *bins, const wave_spectrum *spectra, int64_t c,
+                       heard_chunk *to, float rounding[LANES])
 {
-    float heard[MOST_DEGREE + 1][LANES], least[LANES] = {0};
-    int64_t degree = part->bins.chunk[c].degree;
-    weigh_degrees(part, c, steps, 0, heard);
-    for (int64_t l = 0; l <= degree; l++)
+    _Alignas(64) float gains[MOST_DEGREE + 1][LANES], largest[LANES] = {0};
+    const wave_chunk *chunk = bins->chunk + c;
+    find_gains(to->steps, chunk->degree, 0, gains);
+    for (int64_t l = 0, count = 0; l <= chunk->degree; to->below[++l] = count) {
+        const int64_t first = harmonics_below(l, bins->part->order);
+        for (int64_t h = first; h <= first + 2 * min64(l, chunk->order); h++) {
+            if (!spectra[h].rows)
+                continue;
+            const bin_row *row = spectra[h].rows + (c - spectra[h].first);
+            to->waves[count++] = (heard_wave){row, h};
 #pragma omp simd
-        for (int i = 0; i < LANES; i++)
-            least[i] = larger(least[i], FLT_EPSILON / 2 * heard[l][i]);
-    weigh_degrees(part, c, steps, nearness, heard);
-    for (; degree >= 0; degree--) {
-        int matters = 0;
-        for (int i = 0; i < LANES; i++)
-            matters |= !(heard[degree][i] <= least[i]);
-        if (matters)
-            break;
+            for (int i = 0; i < LANES; i++)
+                largest[i] = larger(largest[i], gains[l][i] * size_at(row, i));
+        }
     }
-    return degree;
+    for (int i = 0; i < LANES; i++)
+        rounding[i] = FLT_EPSILON / 2 * largest[i];
 }
 
+void KERNEL(choose_waves)(const wave_bins *bins, const wave_spectrum *spectra, int64_t c,
+                          float nearness, heard_chunk *chosen)
+{
+    _Alignas(64) float gains[MOST_DEGREE + 1][LANES], rounding[LANES];
+    const wave_chunk *chunk = bins->chunk + c;
+    const bin_row *flux = spectra[part_rows(bins->part) - 1].rows;
+    chosen->flux = flux ? flux + c : &none;
+    chosen->degree = -1;
+    find_steps(bins->part, chunk, chosen->steps);
+    list_waves(bins, spectra, c, chosen, rounding);
+    find_gains(chosen->steps, chunk->degree, nearness, gains);
+    for (int64_t l = 0, w = 0, kept = 0; l <= chunk->degree; chosen->below[++l] = kept)
+        for (; w < chosen->below[l + 1]; w++) {
+            const heard_wave wave = chosen->waves[kept] = chosen->waves[w];
+            int matters = 0;
+#pragma omp simd reduction(| : matters)
+            for (int i = 0; i < LANES; i++)
+                matters |= !(gains[l][i] * size_at(wave.row, i) <= rounding[i]);
+            kept += matters;
+            chosen->degree = matters ? l : chosen->degree;
+        }
+}
+CHOOSE_AT_LOAD(choose_waves);
+
 /* The waves of one degree, each times its harmonic at some points. */
-INLINE void sum_orders(const wave_spectrum *first, const wave_spectrum *end, int64_t c,
-                       const float *table, bin_row sums[ABREAST])
+INLINE void sum_orders(const heard_wave *first, const heard_wave *end, const float *table,
+                       bin_row sums[ABREAST])
 {
     for (int l = 0; l < LANES; l += FLOATS) {
         floats re[ABREAST], im[ABREAST];
 #pragma GCC unroll 12
         for (int j = 0; j < ABREAST; j++)
             re[j] = im[j] = (floats){0};
-        for (const wave_spectrum *wave = first; wave < end && wave->first <= c; wave++) {
-            const bin_row *row = wave->rows + (c - wave->first);
-            const float *weights = table + (int64_t)wave->harmonic * HEARD;
-            __builtin_prefetch(row[1].re, 0, 2);
-            __builtin_prefetch(row[1].im, 0, 2);
+        for (const heard_wave *wave = first; wave < end; wave++) {
+            const bin_row *row = wave->row;
+            const float *weights = table + wave->harmonic * HEARD;
 #pragma GCC unroll 12
             for (int j = 0; j < ABREAST; j++) {
                 re[j] += weights[j] * FLOATS_AT(row->re[l]);
@@ -178,20 +184,17 @@ INLINE void sum_orders(const wave_spectrum *first, const wave_spectrum *end, int
     }
 }
 
-void KERNEL(hear_waves)(const part_waves *part, const wave_listeners *listeners)
+void KERNEL(hear_waves)(const wave_bins *bins, const heard_chunk *chunks,
+                        const wave_listeners *listeners)
 {
-    _Alignas(64) hankel_step steps[MOST_DEGREE + 2] = {0};
-    float nearness = 0;
-    for (int point = 0; point < listeners->count; point++)
-        nearness = larger(nearness, listeners->nearness[point]);
-    for (int64_t c = 0; c < part->bins.chunks; c++) {
-        find_steps(part->bins.part, part->bins.chunk + c, steps);
-        const int64_t degree = highest_heard(part, c, steps, nearness);
+    for (int64_t c = 0; c < bins->chunks; c++) {
+        const heard_chunk *chunk = chunks + c;
+        const hankel_step *steps = chunk->steps;
         for (int point = 0; point < listeners->count; point += ABREAST) {
             _Alignas(64) bin_row terms[ABREAST], sums[2][ABREAST] = {0};
             const int count = (int)min64(ABREAST, listeners->count - point);
-            for (int64_t l = degree; l >= 0; l--) {
-                sum_orders(part->waves + part->below[l], part->waves + part->below[l + 1], c,
+            for (int64_t l = chunk->degree; l >= 0; l--) {
+                sum_orders(chunk->waves + chunk->below[l], chunk->waves + chunk->below[l + 1],
                            listeners->table + point, terms);
                 const hankel_step step = {steps[l].up, steps[l + 1].down};
                 for (int j = 0; j < count; j++)
@@ -200,8 +203,7 @@ void KERNEL(hear_waves)(const part_waves *part, const wave_listeners *listeners)
             }
             for (int j = 0; j < count; j++) {
                 sum_down(&sums[0][j], &none, 0, &none, &steps->down, &sums[1][j]);
-                add_delayed(&part->bins, c, listeners, point + j, &sums[1][j],
-                            part->flux.rows ? part->flux.rows + c : &none);
+                add_delayed(bins, c, listeners, point + j, &sums[1][j], chunk->flux);
             }
         }
     }

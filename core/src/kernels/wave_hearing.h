@@ -6,16 +6,26 @@
 /* One harmonic's spectrum, in the chunks where it matters. */
 typedef struct {
     const bin_row *rows; /* from chunk `first` on; NULL if it is silent */
-    int32_t first, harmonic;
+    int64_t first;
 } wave_spectrum;
 
-/* All that a part holds. Most of its harmonics are silent as a rule, and are left out. */
+/* H_l(k R) / H_l(k sphere) is U_l, with U_(l+1) = up_l (sphere / R) U_l - down_l U_(l-1). */
 typedef struct {
-    wave_bins bins;
-    wave_spectrum *waves, flux;
-    int64_t below[MOST_DEGREE + 2]; /* how many of the waves have a lower degree */
-    float (*sizes)[LANES];          /* [degrees][chunks]: of each one's largest wave */
-} part_waves;
+    bin_row up, down;
+} hankel_step;
+
+typedef struct {
+    const bin_row *row;
+    int64_t harmonic;
+} heard_wave;
+
+/* What can be heard of a part in one chunk. */
+typedef struct {
+    hankel_step *steps; /* [the chunk's degree + 2] */
+    heard_wave *waves;  /* room for the chunk's harmonics */
+    const bin_row *flux;
+    int64_t degree, below[MOST_DEGREE + 2]; /* how many of the waves have a lower degree */
+} heard_chunk;
 
 typedef struct {
     int count;
@@ -31,8 +41,10 @@ typedef struct {
 /* spectrum [chunks][LANES][2] to rows [chunks]. */
 void split_spectrum(const float *spectrum, int64_t chunks, bin_row *rows);
 
-/* Sets `sizes`, from zeros. */
-void measure_waves(const part_waves *part);
+/* From spectra [the part's rows]. Most harmonics are silent as a rule, and high degrees die out
+ * away from the sphere. It leaves out what is lost in the rounding from this nearness outward. */
+void choose_waves(const wave_bins *bins, const wave_spectrum *spectra, int64_t c, float nearness,
+                  heard_chunk *chosen);
 
-/* Adds what they hear. */
-void hear_waves(const part_waves *part, const wave_listeners *listeners);
+/* Adds what they hear of chunks [bins->chunks]. */
+void hear_waves(const wave_bins *bins, const heard_chunk *chunks, const wave_listeners *listeners);

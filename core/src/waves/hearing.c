@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "fwh/huge.h"
 #include "kernels/series.h"
 #include "kernels/wave_hearing.h"
 
@@ -23,18 +24,27 @@ typedef struct {
     pool memory;
     const wave_sound *sound;
     int parts;
-    int64_t length;               /* of the transform; 0 for tones */
-    part_waves *held[MOST_PARTS]; /* NULL for a part that is not heard */
-    pool *spectra;                /* [threads] */
+    int64_t length; /* of the transform; 0 for tones */
     int64_t chunks;
-    double *lags;   /* [observers]: the delay that its phases count from, in samples */
-    float **values; /* [threads] */
+    double *lags;               /* [observers]: the delay that its phases count from, in samples */
+    double nearest[MOST_PARTS]; /* the least distance from each centre */
+    double *totals;             /* [observers][parts][chunks][2][LANES] */
+    float **values;             /* [threads] */
 
     double *gain; /* [length / 2] */
     wave_receiver receive;
     void *context;
-    double *tones;
 } hearing;
+
+/* One part at a time, so that its spectra stay in the cache. */
+typedef struct {
+    const hearing *all;
+    int64_t index, first_block;
+    wave_bins bins;
+    wave_spectrum *spectra; /* [the part's rows] */
+    pool *memory;           /* [threads] */
+    heard_chunk *chosen;    /* [chunks] */
+} heard_part;
 
 int64_t ringing_samples(const wave_plan *plan, const green_function *green, double step)
 {
@@ -78,12 +88,16 @@ static sonopod_status find_lags(hearing *self, double *spread)
     self->lags = NEW(&self->memory, sound->observers, double);
     TRY(pool_status(&self->memory));
     *spread = 0;
+    for (int64_t p = 0; p < sound->plan->parts; p++)
+        self->nearest[p] = INFINITY;
     for (int64_t o = 0; o < sound->observers; o++) {
         double least = INFINITY, most = 0, own[3], along = 0;
         for (int64_t i = 0; i < sound->plan->parts * sound->green->images.count; i++) {
             const wave_part *part = sound->plan->part + i % sound->plan->parts;
             const double delay = find_path(sound, part, o, i / sound->plan->parts, own, &along);
             least = fmin(least, delay), most = fmax(most, delay);
+            double *nearest = self->nearest + i % sound->plan->parts;
+            *nearest = fmin(*nearest, norm3(own));
             if (!(norm3(own) >= LEAST_DISTANCE * part->sphere))
                 return FAIL(
                     SONOPOD_BAD_INPUT,
@@ -106,7 +120,7 @@ static sonopod_status find_lags(hearing *self, double *spread)
 /* Without its rows. */
 static wave_spectrum place_wave(const wave_bins *bins, int harmonic, int degree)
 {
-    wave_spectrum wave = {.harmonic = harmonic};
+    wave_spectrum wave = {0};
     while (wave.first < bins->chunks &&
            harmonic_row(bins, bins->chunk + wave.first, harmonic, degree) < 0)
         wave.first++;
@@ -115,14 +129,12 @@ static wave_spectrum place_wave(const wave_bins *bins, int harmonic, int degree)
 
 static sonopod_status take_block(void *context, int64_t index, int thread)
 {
-    const hearing *self = context;
+    const heard_part *part = context;
+    const hearing *self = part->all;
     const wave_sound *sound = self->sound;
-    const wave_block block = plan_block(sound->plan, sound->first_block + index);
-    const part_waves *part = self->held[block.part];
-    if (!part)
-        return SONOPOD_OK;
+    const wave_block block = plan_block(sound->plan, part->first_block + index);
     const float *values = self->values[thread];
-    TRY(sound->fill(sound->context, sound->first_block + index, thread, self->values[thread]));
+    TRY(sound->fill(sound->context, part->first_block + index, thread, self->values[thread]));
     int harmonics[BLOCK_ROWS], degrees[BLOCK_ROWS];
     block_harmonics(sound->plan, block, harmonics, degrees);
     pool memory = {0};
@@ -138,13 +150,13 @@ static sonopod_status take_block(void *context, int64_t index, int thread)
                 forward, memcpy(padded, values, (size_t)sound->count * sizeof(float)), spectrum);
         else
             amplitudes_as_spectrum(values, sound->count, (float *)spectrum);
-        wave_spectrum *wave = part->waves + harmonics[i];
+        wave_spectrum *wave = part->spectra + harmonics[i];
         *wave = place_wave(&part->bins, harmonics[i], degrees[i]);
-        bin_row *rows = NEW(self->spectra + thread, self->chunks - wave->first, bin_row);
+        bin_row *rows = NEW(part->memory + thread, self->chunks - wave->first, bin_row);
         memory.failed = !rows;
         if (rows)
-            split_spectrum((float *)(spectrum + (int64_t)wave->first * LANES),
-                           self->chunks - wave->first, rows);
+            split_spectrum((float *)(spectrum + wave->first * LANES), self->chunks - wave->first,
+                           rows);
         wave->rows = rows;
     }
     const sonopod_status status = pool_status(&memory);
@@ -152,99 +164,131 @@ static sonopod_status take_block(void *context, int64_t index, int thread)
     return status;
 }
 
-static sonopod_status drop_silent_waves(void *context, int64_t index, int thread)
+static sonopod_status choose_in_chunk(void *context, int64_t c, int thread)
 {
-    (void)thread;
-    part_waves *self = ((const hearing *)context)->held[index];
-    if (!self)
-        return SONOPOD_OK;
-    const wave_part *part = self->bins.part;
-    self->flux = self->waves[part_rows(part) - 1];
-    for (int64_t l = 0, harmonic = 0, kept = 0; l <= part->degree; self->below[++l] = kept)
-        for (; harmonic < harmonics_below(l + 1, part->order); harmonic++)
-            if (self->waves[harmonic].rows)
-                self->waves[kept++] = self->waves[harmonic];
-    measure_waves(self);
+    const heard_part *part = context;
+    const wave_chunk *chunk = part->bins.chunk + c;
+    heard_chunk *chosen = part->chosen + c;
+    chosen->steps = NEW(part->memory + thread, chunk->degree + 2, hankel_step);
+    chosen->waves =
+        NEW(part->memory + thread, harmonics_below(chunk->degree + 1, chunk->order), heard_wave);
+    TRY(pool_status(part->memory + thread));
+    choose_waves(&part->bins, part->spectra, c,
+                 (float)(part->bins.part->sphere / part->all->nearest[part->index]), chosen);
     return SONOPOD_OK;
 }
 
-static sonopod_status take_waves(hearing *self, int64_t count, double first_bin, double bin_step)
+static double *totals_of(const hearing *self, int64_t observer)
 {
-    const wave_sound *sound = self->sound;
-    self->chunks = (count - 1) / LANES + 1;
-    for (int64_t p = 0; p < sound->plan->parts; p++) {
-        part_waves *part = self->held[p] =
-            part_weight(sound, p) != 0 ? NEW(&self->memory, 1, part_waves) : NULL;
-        if (!part)
-            continue;
-        part->bins = wave_bins_create(&self->memory, sound->plan, p, sound->green, sound->step,
-                                      count, first_bin, bin_step);
-        part->waves = NEW(&self->memory, part_rows(part->bins.part), wave_spectrum);
-        part->sizes = pool_alloc(&self->memory, (part->bins.part->degree + 1) * self->chunks,
-                                 sizeof *part->sizes);
-    }
-    self->spectra = NEW(&self->memory, thread_count(), pool);
-    self->values = NEW(&self->memory, thread_count(), float *);
-    for (int t = 0; self->values && t < thread_count(); t++)
-        self->values[t] = NEW(&self->memory, BLOCK_ROWS * sound->count, float);
-    TRY(pool_status(&self->memory));
-    TRY(parallel_for(sound->blocks, take_block, self));
-    return parallel_for(sound->plan->parts, drop_silent_waves, self);
+    return self->totals + observer * self->parts * self->chunks * 2 * LANES;
 }
 
-static void free_hearing(hearing *self)
+/* The field points, which are the observers' images, from `first` on and before `end`. */
+static void hear_points(const heard_part *part, int64_t first, int64_t end, float *table)
 {
-    for (int t = 0; self->spectra && t < thread_count(); t++)
-        pool_free(self->spectra + t);
-    pool_free(&self->memory);
-}
-
-/* Some observers, and what they have heard. */
-typedef struct {
-    int64_t first, count;
-    double *totals; /* [count][parts][chunks][2][LANES] */
-    float *table;
-} audience;
-
-/* From one of the audience's field points on. */
-static void hear_part(const hearing *self, const audience *group, int64_t part, int64_t first)
-{
+    const hearing *self = part->all;
     const wave_sound *sound = self->sound;
-    const wave_part *from = sound->plan->part + part;
+    const wave_part *from = part->bins.part;
     const image_set images = sound->green->images;
-    const double weight = part_weight(sound, part),
+    const double weight = part_weight(sound, part->index),
                  per_flux = 1 / (4 * M_PI * flux_scale(sound->green, sound->step));
     wave_points points = {0};
-    wave_listeners listeners = {(int)min64(HEARD, group->count * images.count - first),
-                                group->table, .signals = self->parts};
+    wave_listeners listeners = {(int)min64(HEARD, end - first), table, .signals = self->parts};
     for (int i = 0; i < listeners.count; i++) {
         const int64_t o = (first + i) / images.count, image = (first + i) % images.count;
         double own[3], along = 0;
-        listeners.delay[i] = find_path(sound, from, group->first + o, image, own, &along) -
-                             self->lags[group->first + o];
+        listeners.delay[i] = find_path(sound, from, o, image, own, &along) - self->lags[o];
         set_wave_point(&points, i, own);
         const double over = 1 / points.radius[i];
         listeners.factor[i] = weight * images.image[image].factor * over;
         listeners.nearness[i] = (float)(from->sphere * over);
         listeners.flux_far[i] = (float)(per_flux * (1 - along * over));
         listeners.flux_near[i] = (float)(-per_flux * along * over * over);
-        listeners.totals[i] = group->totals + o * self->parts * self->chunks * 2 * LANES;
+        listeners.totals[i] = totals_of(self, o);
     }
-    tabulate_harmonics(from, &points, 0, group->table);
-    hear_waves(self->held[part], &listeners);
+    tabulate_harmonics(from, &points, 0, table);
+    hear_waves(&part->bins, part->chosen, &listeners);
 }
 
-static sonopod_status deliver(const hearing *self, const audience *group, pool *memory)
+static int64_t group_count(const wave_sound *sound)
 {
-    const int64_t bins = self->length / 2;
-    fftw_complex *spectrum = NEW(memory, bins + 1, fftw_complex);
-    double *signal = NEW(memory, self->length, double);
-    fftw_plan backward = fft_plan_double(FFT_COMPLEX_TO_REAL, self->length);
-    memory->failed |= !backward;
+    return (sound->observers - 1) / HEARD + 1;
+}
+
+static sonopod_status hear_group(void *context, int64_t group, int thread)
+{
+    (void)thread;
+    const heard_part *part = context;
+    const wave_sound *sound = part->all->sound;
+    const int64_t images = sound->green->images.count,
+                  end = min64((group + 1) * HEARD, sound->observers) * images;
+    pool memory = {0};
+    float *table = NEW(&memory, part_rows(part->bins.part) * HEARD, float);
+    TRY(pool_status(&memory));
+    for (int64_t first = group * HEARD * images; first < end; first += HEARD)
+        hear_points(part, first, end, table);
+    pool_free(&memory);
+    return SONOPOD_OK;
+}
+
+static sonopod_status hear_part(pool *memory, heard_part *part)
+{
+    const hearing *self = part->all;
+    const wave_sound *sound = self->sound;
+    const int64_t end =
+        min64(plan_first_block(sound->plan, part->index + 1), sound->first_block + sound->blocks);
+    part->first_block = max64(plan_first_block(sound->plan, part->index), sound->first_block);
+    part->spectra = NEW(memory, part_rows(part->bins.part), wave_spectrum);
+    part->memory = NEW(memory, thread_count(), pool);
+    part->chosen = NEW(memory, self->chunks, heard_chunk);
     TRY(pool_status(memory));
-    for (int64_t s = 0; s < group->count * self->parts; s++) {
-        const int64_t observer = group->first + s / self->parts;
-        add_summed_bins(group->totals + s * self->length, bins,
+    TRY(parallel_for(end - part->first_block, take_block, part));
+    TRY(parallel_for(self->chunks, choose_in_chunk, part));
+    return parallel_for(group_count(sound), hear_group, part);
+}
+
+/* Fills the totals of at least `count` bins. */
+static sonopod_status hear_parts(hearing *self, int64_t count, double first_bin, double bin_step)
+{
+    const wave_sound *sound = self->sound;
+    self->chunks = (count - 1) / LANES + 1;
+    const int64_t size = sound->observers * self->parts * self->chunks * 2 * LANES;
+    self->totals = huge_alloc(&self->memory, size, sizeof(double));
+    self->values = NEW(&self->memory, thread_count(), float *);
+    for (int t = 0; self->values && t < thread_count(); t++)
+        self->values[t] = NEW(&self->memory, BLOCK_ROWS * sound->count, float);
+    TRY(pool_status(&self->memory));
+    touch_pages(self->totals, size);
+    sonopod_status status = SONOPOD_OK;
+    for (int64_t p = 0; !status && p < sound->plan->parts; p++) {
+        if (part_weight(sound, p) == 0)
+            continue;
+        pool memory = {0};
+        heard_part part = {self, p,
+                           .bins = wave_bins_create(&memory, sound->plan, p, sound->green,
+                                                    sound->step, count, first_bin, bin_step)};
+        status = hear_part(&memory, &part);
+        for (int t = 0; part.memory && t < thread_count(); t++)
+            pool_free(part.memory + t);
+        pool_free(&memory);
+    }
+    return status;
+}
+
+static sonopod_status deliver(void *context, int64_t group, int thread)
+{
+    (void)thread;
+    const hearing *self = context;
+    const int64_t bins = self->length / 2, end = min64((group + 1) * HEARD, self->sound->observers);
+    pool memory = {0};
+    fftw_complex *spectrum = NEW(&memory, bins + 1, fftw_complex);
+    double *signal = NEW(&memory, self->length, double);
+    fftw_plan backward = fft_plan_double(FFT_COMPLEX_TO_REAL, self->length);
+    memory.failed |= !backward;
+    const sonopod_status status = pool_status(&memory);
+    for (int64_t s = group * HEARD * self->parts; !status && s < end * self->parts; s++) {
+        const int64_t observer = s / self->parts;
+        add_summed_bins(self->totals + s * self->length, bins,
                         memset(spectrum, 0, (size_t)(bins + 1) * sizeof *spectrum));
         for (int64_t b = 0; b < bins; b++)
             spectrum[b] *= self->gain[b];
@@ -252,31 +296,6 @@ static sonopod_status deliver(const hearing *self, const audience *group, pool *
         self->receive(self->context, observer, (int)(s % self->parts),
                       (int64_t)self->lags[observer], self->length, signal);
     }
-    return SONOPOD_OK;
-}
-
-static sonopod_status hear_group(void *context, int64_t index, int thread)
-{
-    (void)thread;
-    const hearing *self = context;
-    const wave_sound *sound = self->sound;
-    const int64_t size = self->parts * self->chunks * 2 * LANES;
-    int64_t rows = 0;
-    for (int64_t p = 0; p < sound->plan->parts; p++)
-        rows = max64(rows, part_rows(sound->plan->part + p));
-    pool memory = {0};
-    const audience group = {index * HEARD, min64(HEARD, sound->observers - index * HEARD),
-                            NEW(&memory, HEARD * size, double), NEW(&memory, rows * HEARD, float)};
-    sonopod_status status = pool_status(&memory);
-    for (int64_t p = 0; !status && p < sound->plan->parts; p++)
-        for (int64_t first = 0; self->held[p] && first < group.count * sound->green->images.count;
-             first += HEARD)
-            hear_part(self, &group, p, first);
-    for (int64_t o = 0; !status && self->tones && o < group.count; o++)
-        add_summed_bins(group.totals + o * size, sound->count,
-                        self->tones + 2 * (group.first + o) * sound->count);
-    if (!status && !self->tones)
-        status = deliver(self, &group, &memory);
     pool_free(&memory);
     return status;
 }
@@ -293,10 +312,10 @@ static sonopod_status hear_samples(hearing *self)
     self->length = 2 * LANES * fft_fast_length(least / (2LL * LANES) + 1);
     const double bin_step = 1 / (double)self->length;
     self->gain = NEW(&self->memory, self->length / 2, double);
-    TRY(take_waves(self, self->length / 2, 0, bin_step));
+    TRY(hear_parts(self, self->length / 2, 0, bin_step));
     for (int64_t b = 0; b < self->length / 2; b++)
         self->gain[b] = erfc(((double)b * bin_step - CUT_OFF) / CUT_OFF_WIDTH) / 2 * bin_step;
-    return parallel_for((sound->observers - 1) / HEARD + 1, hear_group, self);
+    return parallel_for(group_count(sound), deliver, self);
 }
 
 sonopod_status radiate_waves(const wave_sound *sound, int parts, wave_receiver receive,
@@ -304,7 +323,7 @@ sonopod_status radiate_waves(const wave_sound *sound, int parts, wave_receiver r
 {
     hearing self = {.sound = sound, .parts = parts, .receive = receive, .context = context};
     const sonopod_status status = hear_samples(&self);
-    free_hearing(&self);
+    pool_free(&self.memory);
     return status;
 }
 
@@ -312,12 +331,11 @@ sonopod_status add_wave_tones(const wave_sound *sound, double first_bin, double 
                               double *spectrum)
 {
     hearing self = {.sound = sound, .parts = 1};
-    self.tones = spectrum;
     sonopod_status status = find_lags(&self, &(double){0});
     if (!status)
-        status = take_waves(&self, sound->count, first_bin, bin_step);
-    if (!status)
-        status = parallel_for((sound->observers - 1) / HEARD + 1, hear_group, &self);
-    free_hearing(&self);
+        status = hear_parts(&self, sound->count, first_bin, bin_step);
+    for (int64_t o = 0; !status && o < sound->observers; o++)
+        add_summed_bins(totals_of(&self, o), sound->count, spectrum + 2 * o * sound->count);
+    pool_free(&self.memory);
     return status;
 }
