@@ -119,7 +119,7 @@ static int64_t power_spectrum(const double *real, const double *imaginary, int64
 
 /* Raises the variance, here not over the squared power, to what the power against time shows. Fewer
  * lags see slower changes, but need a larger excess to be believed. Returns the variance that the
- * slowest change alone shows. */
+ * slowest change shows beyond the faster ones. */
 static double raise_to_observed(const fine_spectrum *self, double low, double high,
                                 const double *weights, int64_t most_lags, scatter *result)
 {
@@ -140,7 +140,7 @@ static double raise_to_observed(const fine_spectrum *self, double low, double hi
             result->variance = means[lags], result->freedom = 1.5 * freedom, doubt = 0.5;
         lags /= 2;
     } while (lags >= FEWEST_LAGS);
-    return means[1];
+    return means[1] - means[MAIN_LOBE + 1];
 }
 
 /* A spike on a hump of noise stands out of the median, which passes under both, but not out of the
