@@ -3,11 +3,12 @@
 #include "fwh/closure.h"
 #include "fwh/whereabouts.h"
 #include "kernels/fwh_sums.h"
+#include "kernels/series.h"
 #include "spectra/spectra.h"
 #include "surface/surface.h"
 #include "waves/stored.h"
 
-enum { STRETCH = 256 };
+enum { STRETCH = 512 };
 
 typedef struct {
     const term_block *block;
@@ -23,8 +24,7 @@ static sonopod_status add_stretch(void *context, int64_t stretch, int thread)
                   count = min64(STRETCH, self->block->own_samples - first);
     const float *mass = emitters->series + self->block->own_first + first;
     for (int64_t e = 0; e < emitters->count; e++, mass += 4 * emitters->stride)
-        for (int64_t i = 0; i < count; i++)
-            self->total[first + i] += mass[i];
+        add_series(mass, count, self->total + first);
     return SONOPOD_OK;
 }
 

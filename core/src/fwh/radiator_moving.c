@@ -3,10 +3,8 @@
  * gathers the moments of the impulses near it, and their Taylor series gives the signal to 1e-8.
  *
  * The sources are first sampled more finely, in substeps, so that the sum over them stays exact
- * while the Doppler factor stretches time. All is in double precision: steady loads cancel
+ * while the Doppler factor stretches time. The sums are in double precision: steady loads cancel
  * strongly. */
-#include <string.h>
-
 #include "kernels/moving_emitters.h"
 #include "signal/window.h"
 #include "surface/motion.h"
@@ -26,8 +24,11 @@ static void design_taps(const workspace *work)
             taps[j] = semicircle_sinc(t, UPSAMPLING_TAIL, WINDOW_BETA);
             sum += taps[j];
         }
-        for (int j = 0; j < TAPS; j++)
-            taps[j] /= sum;
+        double later = 0;
+        for (int j = TAPS - 1; j >= 0; j--) {
+            later += taps[j] /= sum;
+            work->change_taps[phase][j] = (float)(later - (j < UPSAMPLING_TAIL));
+        }
     }
 }
 
@@ -58,9 +59,6 @@ static void set_frames(workspace *work, double start)
 
 static void add_group(workspace *work, const emitter_block *group, double *totals)
 {
-    memset(work->windows, 0, (size_t)group->count * sizeof *work->windows);
-    if (group->start)
-        memcpy(work->latest, group->start, (size_t)group->count * sizeof *work->latest);
     for (int64_t index = 0; index < work->frame_count; index++) {
         fill_strips(work, group, index);
         radiate_strips(work, group, index, totals);
@@ -84,11 +82,13 @@ static void *open_workspace(const radiator_sum *sum, pool *memory)
     const int64_t strips = (sum->samples + TAPS) * substeps / (PERIOD * STRIP) + 1;
     workspace *work = NEW(memory, 1, workspace);
     double(*taps)[TAPS] = pool_alloc(memory, substeps, sizeof *taps);
+    float(*change_taps)[TAPS] = pool_alloc(memory, substeps, sizeof *change_taps);
     strip_frame *frames = NEW(memory, strips, strip_frame);
-    if (!work || !taps || !frames)
+    if (!work || !taps || !change_taps || !frames)
         return NULL;
     work->sum = sum, work->taps = taps, work->frames = frames, work->frame_count = strips;
     work->substep = (double)PERIOD / substeps, work->time = NAN;
+    work->change_taps = change_taps;
     design_taps(work);
     return work;
 }

@@ -4,93 +4,164 @@
 
 #include "kernels/kernel.h"
 #include "kernels/registers.h"
+#include "kernels/transpose.h"
 
-/* The first of the TAPS samples from which a substep is interpolated. */
-static int64_t first_tap(const workspace *work, int64_t substep)
+enum { CENTRE = TAPS / 2 - 1 }; /* the tap at or just before its substep */
+
+/* Substep h has the taps of phase[h], for the samples from first + later[h] on. */
+typedef struct {
+    int64_t first;
+    int phase[STRIP], later[STRIP + 1];
+} strip_plan;
+
+static strip_plan plan_strip(int substeps, int64_t index)
 {
-    return substep * PERIOD / work->sum->radiator->substeps - TAPS + 1;
+    strip_plan plan = {.first = index * STRIP * PERIOD / substeps - TAPS + 1};
+    for (int h = 0, phase = (int)(index * STRIP * PERIOD % substeps); h < STRIP; h++) {
+        plan.phase[h] = phase;
+        plan.later[h + 1] = plan.later[h] + (phase + PERIOD >= substeps);
+        phase += phase + PERIOD >= substeps ? PERIOD - substeps : PERIOD;
+    }
+    return plan;
 }
 
-/* Moves emitter e's window from holding the samples [held, held_end) to [first, end). */
-INLINE void slide_window(workspace *work, const emitter_block *group, int64_t e, int64_t held,
-                         int64_t held_end, int64_t first, int64_t end)
+/* One series of each emitter in a pack, which lie `stride` apart. Outside [first, end) it holds. */
+typedef struct {
+    const float *series;
+    int64_t count, stride, first, end;
+    int differenced;
+} pack_series;
+
+/* Takes in the changes of the samples from `first` on. Unless the series are changes themselves,
+ * `level` is set to the value at the window's centre. */
+INLINE void take_window(const pack_series *from, int64_t first, pack_window window,
+                        double *restrict level)
 {
-    window_samples *own = work->windows + e;
-    for (int k = 0; k < 4; k++) {
-        for (int i = 0; i < TAPS; i += DOUBLES)
-            DOUBLES_AT(own->term[k][i]) = DOUBLES_AT(own->term[k][first - held + i]);
+    const int64_t head = min64(max64(from->first - first, 0), WINDOW),
+                  tail = max64(min64(from->end - first, WINDOW), head),
+                  centre = min64(max64(first + CENTRE, from->first), from->end - 1);
+    if (from->count < PACK)
+        memset(window, 0, sizeof(pack_window));
+    if (head < tail)
+        transpose(from->series + first + head, from->stride, from->count, tail - head, window[head],
+                  PACK);
+    for (int64_t e = 0; e < from->count; e++) {
+        const float *own = from->series + e * from->stride;
+        __builtin_prefetch(own + first + tail + 15, 0, 2);
+        __builtin_prefetch(own + first + tail + 31, 0, 2);
+        if (!from->differenced)
+            level[e] = own[centre];
     }
-    const int64_t to = min64(end, work->sum->samples);
-    const float *series = group->series + 4 * e * group->stride;
-    double latest[4];
-    memcpy(latest, work->latest[e], sizeof latest);
-    for (int k = 0; k < 4; k++)
-        __builtin_prefetch(series + k * group->stride + to + 8),
-            __builtin_prefetch(series + k * group->stride + to + 24);
-    for (int64_t i = held_end; group->start && i < to; i++)
-#pragma GCC unroll 4
-        for (int k = 0; k < 4; k++)
-            own->term[k][i - first] = latest[k] += series[k * group->stride + i];
-    memcpy(work->latest[e], latest, sizeof latest);
-    for (int k = 0; k < 4; k++) {
-        for (int64_t i = held_end; !group->start && i < to; i++)
-            own->term[k][i - first] = series[k * group->stride + i];
-        for (int64_t i = max64(held_end, to); i < end; i++)
-            own->term[k][i - first] = 0;
-    }
+    for (int64_t j = tail - 1; !from->differenced && j > head; j--)
+        for (int e = 0; e < PACK; e += FLOATS)
+            FLOATS_AT(window[j][e]) -= FLOATS_AT(window[j - 1][e]);
+    memset(window, 0, (size_t)min64(head + !from->differenced, WINDOW) * sizeof *window);
+    memset(window + tail, 0, (size_t)(WINDOW - tail) * sizeof *window);
 }
 
-enum { WIDE = 2 * DOUBLES }; /* substeps that are interpolated side by side */
-
-/* Sets the strip's weights. Each WIDE substeps draw on the window from reach[0] up to reach[1]. */
-static void weigh_window(workspace *work, int64_t first_substep, int64_t reach[STRIP / WIDE][2])
+INLINE void add_changes(const float *restrict changes, double *restrict level)
 {
-    memset(work->weights, 0, sizeof work->weights);
+#pragma omp simd
+    for (int e = 0; e < PACK; e++)
+        level[e] += changes[e];
+}
+
+/* A substep is the sample before it, in double precision, and a mix of the changes around it. Those
+ * are added from the outside in, which rounds least. The levels end at the next strip's centre. */
+INLINE void interpolate(workspace *work, const strip_plan *plan, int rows,
+                        double level[restrict][PACK])
+{
     for (int h = 0; h < STRIP; h++) {
-        const double *taps =
-            work->taps[(first_substep + h) * PERIOD % work->sum->radiator->substeps];
-        const int64_t later = first_tap(work, first_substep + h) - first_tap(work, first_substep);
-        for (int j = 0; j < TAPS; j++)
-            work->weights[later + j][h] = taps[j];
-        if (h % WIDE == 0)
-            reach[h / WIDE][0] = later;
-        reach[h / WIDE][1] = later + TAPS;
-    }
-}
-
-INLINE void interpolate(const workspace *work, int64_t reach[STRIP / WIDE][2],
-                        const window_samples *from, int rows, double (*to)[STRIP])
-{
-    for (int h = 0; h < STRIP; h += WIDE) {
-        doubles sum[8] = {{0}};
-        for (int64_t j = reach[h / WIDE][0]; j < reach[h / WIDE][1]; j++) {
-#pragma GCC unroll 8
-            for (int i = 0; i < 2 * rows; i++)
-                sum[i] += from->term[i / 2][j] * DOUBLES_AT(work->weights[j][h + i % 2 * DOUBLES]);
+        const float *taps = work->change_taps[plan->phase[h]];
+        const int at = plan->later[h];
+        _Alignas(64) float mixed[4][PACK];
+        for (int e = 0; e < PACK; e += FLOATS) {
+            floats early[4] = {{0}}, late[4] = {{0}};
+            for (int j = plan->phase[h] ? 0 : TAPS / 2; j < TAPS / 2; j++) {
+#pragma GCC unroll 4
+                for (int k = 0; k < rows; k++) {
+                    early[k] += taps[j] * FLOATS_AT(work->windows[k][at + j][e]);
+                    late[k] +=
+                        taps[TAPS - 1 - j] * FLOATS_AT(work->windows[k][at + TAPS - 1 - j][e]);
+                }
+            }
+#pragma GCC unroll 4
+            for (int k = 0; k < rows; k++)
+                FLOATS_AT(mixed[k][e]) = early[k] + late[k];
         }
-#pragma GCC unroll 8
-        for (int i = 0; i < 2 * rows; i++)
-            DOUBLES_AT(to[i / 2][h + i % 2 * DOUBLES]) = sum[i];
+#pragma GCC unroll 4
+        for (int k = 0; k < rows; k++) {
+#pragma omp simd
+            for (int e = 0; e < PACK; e++)
+                work->values[k][h][e] = level[k][e] + mixed[k][e];
+            if (plan->later[h + 1] > at)
+                add_changes(work->windows[k][at + CENTRE + 1], level[k]);
+        }
     }
 }
 
-/* The window begins at sample `first`. Past its margins, the displacement holds. */
-INLINE void take_displacement(const emitter_block *group, int64_t e, int64_t samples, int64_t first,
-                              window_samples *to)
+/* The block is zero outside, where its series held. The jumps are as large as the steady terms and
+ * must cancel those of the next blocks, so this is in double precision. */
+static void cut_ends(workspace *work, const strip_plan *plan, const emitter_block *pack,
+                     double level[4][PACK])
 {
-    const int64_t last = samples + DISPLACEMENT_MARGIN - 1,
-                  from = min64(max64(-DISPLACEMENT_MARGIN - first, 0), WINDOW),
-                  end = max64(min64(last + 1 - first, WINDOW), from);
-    for (int k = 0; k < 3; k++) {
-        const float *series = group->displacement + (3 * e + k) * group->displacement_stride;
-        __builtin_prefetch(series + first + end + 8), __builtin_prefetch(series + first + end + 24);
-        for (int64_t i = 0; i < from; i++)
-            to->term[k][i] = series[-DISPLACEMENT_MARGIN];
-        for (int64_t i = from; i < end; i++)
-            to->term[k][i] = series[first + i];
-        for (int64_t i = end; i < WINDOW; i++)
-            to->term[k][i] = series[last];
+    double outside[STRIP][2] = {{0}};
+    for (int h = 0; h < STRIP; h++)
+        for (int j = 0; j < TAPS; j++) {
+            const int64_t sample = plan->first + plan->later[h] + j;
+            if (sample < 0 || sample >= work->sum->samples)
+                outside[h][sample >= 0] += work->taps[plan->phase[h]][j];
+        }
+    for (int k = 0; k < 4; k++) {
+        double first[PACK] = {0}, last[PACK];
+        for (int64_t e = 0, c = k; e < pack->count; e++, c += 4)
+            first[e] = pack->start ? pack->start[c] : pack->series[c * pack->stride];
+        memcpy(last, level[k], sizeof last);
+        for (int j = plan->later[STRIP] + CENTRE + 1; j < WINDOW; j++)
+            add_changes(work->windows[k][j], last);
+        for (int h = 0; h < STRIP; h++)
+            for (int e = 0; e < PACK; e++)
+                work->values[k][h][e] -= outside[h][0] * first[e] + outside[h][1] * last[e];
     }
+}
+
+/* The strips have room for a whole pack. */
+INLINE void hand_out(const workspace *work, int rows, int64_t count, double (*to)[STRIP])
+{
+    for (int k = 0; k < rows; k++)
+        transpose_doubles(work->values[k][0], PACK, STRIP, count, to[k],
+                          sizeof(strip) / sizeof(double));
+}
+
+static void fill_terms(workspace *work, const strip_plan *plan, const emitter_block *pack,
+                       double level[4][PACK], strip *to)
+{
+    const int64_t samples = work->sum->samples;
+    for (int k = 0; k < 4; k++) {
+        for (int64_t e = 0; pack->start && plan->first == 1 - TAPS && e < pack->count; e++)
+            level[k][e] = pack->start[4 * e + k];
+        take_window(&(pack_series){pack->series + k * pack->stride, pack->count, 4 * pack->stride,
+                                   0, samples, pack->start != NULL},
+                    plan->first, work->windows[k], level[k]);
+    }
+    interpolate(work, plan, 4, level);
+    if (plan->first < 0 || plan->first + WINDOW > samples)
+        cut_ends(work, plan, pack, level);
+    hand_out(work, 4, pack->count, to->term);
+}
+
+static void fill_places(workspace *work, const strip_plan *plan, const emitter_block *pack,
+                        strip *to)
+{
+    const int64_t stride = pack->displacement_stride;
+    double level[3][PACK] = {{0}};
+    for (int k = 0; k < 3; k++)
+        take_window(&(pack_series){pack->displacement + k * stride, pack->count, 3 * stride,
+                                   -DISPLACEMENT_MARGIN, work->sum->samples + DISPLACEMENT_MARGIN,
+                                   0},
+                    plan->first, work->windows[k], level[k]);
+    interpolate(work, plan, 3, level);
+    hand_out(work, 3, pack->count, to->xyz);
 }
 
 INLINE void convect(const strip_frame *restrict frame, strip *restrict own)
@@ -113,25 +184,15 @@ static green_kind kind_of(const green_function *green)
 
 void KERNEL(fill_strips)(workspace *work, const emitter_block *group, int64_t index)
 {
-    const int64_t first = first_tap(work, index * STRIP),
-                  end = first_tap(work, (index + 1) * STRIP - 1) + TAPS,
-                  held = index ? first_tap(work, (index - 1) * STRIP) : first,
-                  held_end = index ? first_tap(work, index * STRIP - 1) + TAPS : 0;
     const green_kind kind = kind_of(&work->sum->radiator->green);
-    int64_t reach[STRIP / WIDE][2];
-    weigh_window(work, index * STRIP, reach);
-    for (int64_t e = 0; e < group->count; e++)
-        slide_window(work, group, e, held, held_end, first, end);
-    for (int64_t e = 0; e < group->count; e++) {
-        strip *own = work->strips + e;
-        interpolate(work, reach, work->windows + e, 4, own->term);
-        if (kind != IN_STILL_AIR)
-            convect(work->frames + index, own);
-        if (!group->displacement)
-            continue;
-        _Alignas(64) window_samples displacement;
-        take_displacement(group, e, work->sum->samples, first, &displacement);
-        interpolate(work, reach, &displacement, 3, own->xyz);
+    const strip_plan plan = plan_strip(work->sum->radiator->substeps, index);
+    for (int64_t first = 0; first < group->count; first += PACK) {
+        const emitter_block pack = emitter_slice(group, first, min64(PACK, group->count - first));
+        fill_terms(work, &plan, &pack, work->levels[first / PACK], work->strips + first);
+        if (pack.displacement)
+            fill_places(work, &plan, &pack, work->strips + first);
+        for (int64_t e = first; kind != IN_STILL_AIR && e < first + pack.count; e++)
+            convect(work->frames + index, work->strips + e);
     }
 }
 CHOOSE_AT_LOAD(fill_strips);

@@ -1,5 +1,6 @@
-/* The inner loops of fwh/radiator_moving.c. Their vectors run along the source time, and all is in
- * the surface's own frame, where the observers move instead. */
+/* The inner loops of fwh/radiator_moving.c. Their vectors run across the emitters to interpolate,
+ * and along the source time to trace. All is in the surface's own frame, where the observers move
+ * instead. */
 #pragma once
 
 #include "fwh/impulse_grid.h"
@@ -8,6 +9,7 @@
 enum {
     TAPS = 2 * UPSAMPLING_TAIL,
     GROUP = 128, /* emitters that go to an observer together */
+    PACK = 16,   /* emitters that are interpolated side by side */
     /* Substeps traced at once. With fewer, an emitter would wait for the sums of the one before it,
      * which mostly go to the same nodes. */
     STRIP = 32,
@@ -25,20 +27,21 @@ typedef struct {
     double term[4][STRIP]; /* q and L' */
     double far[STRIP];     /* beta^2 q'; in still air that is q, and this is not set */
     double xyz[3][STRIP];  /* only if it is displaced */
+    double spare[8];       /* spreads the strips over the sets of the cache */
 } strip;
 
-typedef struct {
-    double term[4][WINDOW];
-} window_samples;
+/* Each sample's change in one series of a pack. */
+typedef float pack_window[WINDOW][PACK];
 
 typedef struct {
     _Alignas(64) strip strips[GROUP];
-    window_samples windows[GROUP];
-    double latest[GROUP][4];       /* the last sample taken in, if they come as changes */
-    double weights[WINDOW][STRIP]; /* of the window's samples in the strip under way */
+    pack_window windows[4];               /* of the pack under way */
+    double values[4][STRIP][PACK];        /* likewise */
+    double levels[GROUP / PACK][4][PACK]; /* the terms at the sample before the next strip */
     const radiator_sum *sum;
-    double substep;       /* in samples; substep h is at sample h substep - UPSAMPLING_TAIL */
-    double (*taps)[TAPS]; /* [substeps] */
+    double substep;             /* in samples; substep h is at sample h substep - UPSAMPLING_TAIL */
+    double (*taps)[TAPS];       /* [substeps] */
+    float (*change_taps)[TAPS]; /* the same for the changes, less the sample before the substep */
     int64_t frame_count;
     strip_frame *frames; /* of the block that begins at `time` */
     double time;
