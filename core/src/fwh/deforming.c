@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "fwh/huge.h"
 #include "kernels/face_terms.h"
+#include "kernels/transpose.h"
 #include "signal/continuation.h"
 
 enum { FITTED = 256 /* samples next to an end that the prediction is fitted to */ };
@@ -12,6 +14,8 @@ typedef struct {
     deformation_reader reader;
     double *fields[SONOPOD_FIELDS]; /* a slab of each that FW-H reads */
     double *before;                 /* [faces][4]: the terms of the sample before */
+    int64_t channels;
+    float *changes; /* [SLAB][channels] */
 } loading;
 
 static sonopod_status add_sample(loading *self, int64_t sample, int64_t row)
@@ -50,9 +54,7 @@ static sonopod_status add_sample(loading *self, int64_t sample, int64_t row)
                 return refuse_term(i, time);
             if (sample == 0)
                 store->offset[4 * slot + k] = term;
-            if (sample >= store->first)
-                store->series[(4 * slot + k) * store->stride + sample - store->first] =
-                    (float)(term - before[k]);
+            self->changes[row * self->channels + 4 * slot + k] = (float)(term - before[k]);
             before[k] = term;
         }
     }
@@ -64,20 +66,27 @@ static sonopod_status add_samples(loading *self)
     const term_store *store = self->store;
     sonopod_source *source = store->source;
     pool *memory = &self->reader.memory;
+    for (int64_t i = 0; i < source->surface->faces; i++)
+        self->channels = max64(self->channels, 4 * (store->slot[i] + 1));
     self->before = NEW(memory, 4 * source->surface->faces, double);
+    self->changes = NEW(memory, SLAB * self->channels, float);
     for (sonopod_field field = 0; field < SONOPOD_FIELDS; field++)
         if (is_fwh_input(source, field))
             self->fields[field] =
                 NEW(memory, SLAB * source->surface->faces * SONOPOD_COMPONENTS(field), double);
     TRY(pool_status(memory));
     const int64_t end = store->first + store->samples;
-    for (int64_t first = store->first - 1; first < end; first += SLAB) {
-        const int64_t count = min64(SLAB, end - first);
+    /* The sample before the block has no change, and is read alone. */
+    for (int64_t first = store->first - 1, count = 1; first < end;
+         first += count, count = min64(SLAB, end - first)) {
         for (sonopod_field field = 0; field < SONOPOD_FIELDS; field++)
             if (self->fields[field])
                 TRY(source->read(source, field, first, count, self->fields[field]));
         for (int64_t row = 0; row < count; row++)
             TRY(add_sample(self, first + row, row));
+        if (first >= store->first)
+            transpose(self->changes, self->channels, count, self->channels,
+                      store->series + first - store->first, store->stride);
     }
     return SONOPOD_OK;
 }
@@ -103,7 +112,8 @@ sonopod_status displacement_open(displacement_store *self, const sonopod_source 
 {
     displacement_close(self);
     self->stride = longest + 2LL * DISPLACEMENT_MARGIN;
-    self->series = NEW(&self->memory, 3 * count * self->stride, float);
+    self->series = huge_alloc(&self->memory, 3 * count * self->stride, sizeof(float));
+    self->slab = NEW(&self->memory, 3 * count * SLAB, float);
     int64_t *faces = NEW(&self->memory, count, int64_t);
     TRY(pool_status(&self->memory));
     for (int64_t e = 0; e < count; e++)
@@ -122,9 +132,14 @@ sonopod_status displacement_load(displacement_store *self, const sonopod_source 
     const int64_t channels = 3 * self->reader.faces;
     for (int64_t n = known; n < known_end; n++) {
         TRY(deformation_at(&self->reader, source->start + (double)n * source->step, 0));
-        for (int64_t c = 0; c < channels; c++)
-            self->series[c * self->stride + n - from] =
-                (float)self->reader.changes[c / 3].displacement[c % 3];
+        const int64_t row = (n - known) % SLAB;
+        for (int64_t e = 0; e < self->reader.faces; e++)
+            for (int k = 0; k < 3; k++)
+                self->slab[row * channels + 3 * e + k] =
+                    (float)self->reader.changes[e].displacement[k];
+        if (row + 1 == SLAB || n + 1 == known_end)
+            transpose(self->slab, channels, row + 1, channels, self->series + n - row - from,
+                      self->stride);
     }
     block->displacement = self->series + DISPLACEMENT_MARGIN;
     block->displacement_stride = self->stride;

@@ -31,7 +31,7 @@ sonopod_status load_deforming_faces(term_store *self);
 typedef struct {
     pool memory;
     deformation_reader reader;
-    float *series;
+    float *series, *slab; /* [emitters][3][stride] and [SLAB][emitters][3] */
     int64_t stride;
 } displacement_store;
 

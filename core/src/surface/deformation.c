@@ -39,11 +39,9 @@ static const double *weigh_rows(const deformation_reader *self, const lagrange_w
                                 const double *weights)
 {
     const int64_t width = DEFORMATION_VALUES * self->faces;
-    const double *rows = self->rows + (near->first - self->first) * width;
-    if (near->count == 1 && weights == near->value)
-        return rows;
-    cblas_dgemv(CblasRowMajor, CblasTrans, near->count, (int)width, 1, rows, (int)width, weights, 1,
-                0, self->sum, 1);
+    cblas_dgemv(CblasRowMajor, CblasTrans, near->count, (int)width, 1,
+                self->rows + (near->first - self->first) * width, (int)width, weights, 1, 0,
+                self->sum, 1);
     return self->sum;
 }
 
@@ -54,12 +52,15 @@ sonopod_status deformation_at(deformation_reader *self, double time, int with_ve
         return FAIL(SONOPOD_BAD_INPUT, "this surface deforms, and only a source's own tells how");
     const time_axis times = {from->samples, 1, from->times, from->start, from->step};
     time = fmax(axis_time(&times, 0), fmin(time, axis_time(&times, from->samples - 1)));
-    lagrange_weights near = lagrange_at(&times, time);
-    for (int j = 0; !with_velocity && j < near.count; j++)
-        if (fabs(axis_time(&times, near.first + j) - time) < 1e-9 * from->step)
-            near = (lagrange_weights){near.first + j, 1, .value = {1}};
-    TRY(hold_samples(self, near.first, near.count));
-    const double *values = weigh_rows(self, &near, near.value);
+    const lagrange_weights near = lagrange_at(&times, time);
+    int64_t sample = -1; /* if one is at this time */
+    for (int64_t n = near.first; n < near.first + near.count; n++)
+        sample = fabs(axis_time(&times, n) - time) < 1e-9 * from->step ? n : sample;
+    TRY(sample < 0 || with_velocity ? hold_samples(self, near.first, near.count)
+                                    : hold_samples(self, sample, 1));
+    const double *values =
+        sample < 0 ? weigh_rows(self, &near, near.value)
+                   : self->rows + (sample - self->first) * DEFORMATION_VALUES * self->faces;
     for (int64_t i = 0; i < self->faces; i++)
         memcpy(&self->changes[i], values + DEFORMATION_VALUES * i,
                DEFORMATION_VALUES * sizeof(double));

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/following.h"
 #include "surface/lagrange.h"
-#include "surface/rigid_fit.h"
 
 follower follower_create(pool *memory, team ranks, const sonopod_motion *motion, int64_t faces,
                          const double *centres, const double *areas)
@@ -23,12 +23,15 @@ follower follower_create(pool *memory, team ranks, const sonopod_motion *motion,
     return self;
 }
 
-/* The face in the own frame of its body's pose, among poses [bodies]. */
-static void own_face(const follower *self, const pose *poses, const double *centres,
-                     const double *areas, int64_t face, double values[DEFORMATION_VALUES])
+/* The faces from `first` on, as far as they are on its body. */
+static face_run run_from(const follower *self, const double *centres, const double *areas,
+                         int64_t first)
 {
-    to_own_frame(poses + self->body[face], centres + 3 * face, values);
-    to_own_axes(poses + self->body[face], areas + 3 * face, values + 3);
+    int64_t end = self->bodies > 1 ? first + 1 : self->faces;
+    while (end < self->faces && self->body[end] == self->body[first])
+        end++;
+    return (face_run){end - first, centres + 3 * first, areas + 3 * first,
+                      self->rest + DEFORMATION_VALUES * first};
 }
 
 /* The fit has a slight bias, which would add up if it had to find the whole step. */
@@ -58,12 +61,11 @@ static void fit_step(const follower *self, double time, const double *centres, c
         poses[b] = pose_of_knot(&self->motion, knots + b, &(twist){0});
     }
     const double *before = self->changes[max64(self->seen - 1, 0)];
-    for (int64_t i = 0; i < self->faces; i++) {
-        double was[DEFORMATION_VALUES], is[DEFORMATION_VALUES];
-        own_face(self, poses, centres, areas, i, is);
-        for (int k = 0; k < DEFORMATION_VALUES; k++)
-            was[k] = self->rest[DEFORMATION_VALUES * i + k] + before[DEFORMATION_VALUES * i + k];
-        moments_add(sums + self->body[i], self->motion.origin, was, is);
+    for (int64_t i = 0; i < self->faces;) {
+        const face_run run = run_from(self, centres, areas, i);
+        add_step_moments(run, poses[self->body[i]], self->motion.origin,
+                         before + DEFORMATION_VALUES * i, sums + self->body[i]);
+        i += run.count;
     }
     team_sum(self->ranks, (double *)sums, self->bodies * (int64_t)(sizeof *sums / sizeof(double)));
     for (int b = 0; b < self->bodies; b++) {
@@ -92,13 +94,11 @@ double follower_add(follower *self, double time, const double *centres, const do
     for (int b = 0; b < self->bodies; b++)
         self->knots[b][self->seen] = knots[b];
     double *change = self->changes[self->seen++], farthest = 0;
-    for (int64_t i = 0; i < self->faces; i++, change += DEFORMATION_VALUES) {
-        const double *rest = self->rest + DEFORMATION_VALUES * i;
-        own_face(self, poses, centres, areas, i, change);
-        for (int k = 0; k < DEFORMATION_VALUES; k++)
-            change[k] -= rest[k];
-        const double squares = squared_change(change, norm3(rest + 3));
-        farthest = squares <= farthest ? farthest : isnan(squares) ? INFINITY : squares;
+    for (int64_t i = 0; i < self->faces;) {
+        const face_run run = run_from(self, centres, areas, i);
+        farthest = fmax(farthest,
+                        find_changes(run, poses[self->body[i]], change + DEFORMATION_VALUES * i));
+        i += run.count;
     }
     return sqrt(farthest);
 }

@@ -31,13 +31,6 @@ sonopod_motion motion_between(const sonopod_motion *motion, double earliest, dou
     return part;
 }
 
-void to_own_frame(const pose *at, const double x[3], double y[3])
-{
-    double shifted[3];
-    subtract3(x, at->shift, shifted);
-    to_own_axes(at, shifted, y);
-}
-
 void sonopod_motion_carry(const sonopod_motion *motion, double from, double to, int64_t count,
                           double *xyz)
 {

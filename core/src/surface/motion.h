@@ -51,7 +51,12 @@ static inline void to_fixed_frame(const pose *at, const double y[3], double x[3]
 }
 
 /* The point y of the surface's own frame that is at x. */
-void to_own_frame(const pose *at, const double x[3], double y[3]);
+static inline void to_own_frame(const pose *at, const double x[3], double y[3])
+{
+    double shifted[3];
+    subtract3(x, at->shift, shifted);
+    to_own_axes(at, shifted, y);
+}
 
 /* Of the surface's point y, in its own axes. */
 static inline void point_velocity(const pose *at, const double y[3], double velocity[3])

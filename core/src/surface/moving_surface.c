@@ -35,6 +35,13 @@ typedef struct {
     int64_t fastest;                /* the sample that ends the step with that speed */
 } survey;
 
+/* fmax would be a call. */
+static inline void raise_to_square(double *largest, const double vector[3])
+{
+    const double square = dot3(vector, vector);
+    *largest = square > *largest ? square : *largest;
+}
+
 static void survey_step(const follower *faces, int64_t sample, const double *centres, survey *found)
 {
     static const double fourth_difference[FOLLOWED_STEPS] = {1, -4, 6, -4, 1};
@@ -43,14 +50,14 @@ static void survey_step(const follower *faces, int64_t sample, const double *cen
     double reach = 0, hop = 0, jitter = 0, travel = 0;
     for (int64_t i = 0, c = 0; i < faces->faces; i++, c += DEFORMATION_VALUES) {
         double moved[3], rough[3] = {0};
-        reach = fmax(reach, dot3(faces->changes[latest] + c, faces->changes[latest] + c));
+        raise_to_square(&reach, faces->changes[latest] + c);
         subtract3(faces->changes[latest] + c, faces->changes[before] + c, moved);
-        hop = fmax(hop, dot3(moved, moved));
+        raise_to_square(&hop, moved);
         subtract3(centres + 3 * i, faces->rest + c, moved);
-        travel = fmax(travel, dot3(moved, moved));
+        raise_to_square(&travel, moved);
         for (int n = 0; faces->seen == FOLLOWED_STEPS && n < FOLLOWED_STEPS; n++)
             add_scaled3(rough, fourth_difference[n] / 16, faces->changes[n] + c, rough);
-        jitter = fmax(jitter, dot3(rough, rough));
+        raise_to_square(&jitter, rough);
     }
     found->reach = fmax(found->reach, sqrt(reach));
     if (latest > 0 && sqrt(hop) / step > found->speed)
