@@ -184,6 +184,38 @@ def test_a_body_that_flies_off_is_followed(tmp_path):
     assert worst_waveform(heard(tmp_path / "model", tmp_path), source.heard) < 0.005
 
 
+@pytest.mark.parametrize("turns_later", [False, True])
+def test_observers_that_fly_with_a_surface_that_does_not_turn(tmp_path, turns_later):
+    """Nothing moves between them. The later turn comes after the first block of fwh."""
+    velocity = np.array([90.0, 0, -40])
+    source = Traveller(lambda t: [x[..., None] * velocity for x in (t, 1 + 0 * t, 0 * t)], 700)
+    time, ball = np.arange(2000 if turns_later else 300) * 1e-4, records.sphere(0.03, 5)
+    turns = np.outer(1e5 * np.maximum(time - 0.17, 0) ** 3 * turns_later, [0, 1, 0])
+    centres = turned(ball["centres"], turns) + np.outer(time, velocity)[:, None]
+    areas, motion = turned(ball["areas"], turns), sp.Motion(velocity=velocity)
+    surface = sp.Surface(centres[0], areas[0], motion=motion)
+    with sp.Recorder(tmp_path / "model", surface, AIR, 1e-4, fields=()) as recorder:
+        for n, (p, u) in enumerate(zip(*source.fields(centres, time[:, None]))):
+            if time[n] > 0.165:
+                recorder.place(time[n], centres[n], areas[n])
+            recorder.push(time[n], P0 + p, u)
+    sonopod("check", tmp_path / "model")
+    sound = heard(tmp_path / "model", tmp_path, "--observer-velocity", "90,0,-40")
+    assert worst_waveform(sound, lambda x, t: source.heard(x + np.outer(t, velocity), t)) < 0.005
+
+
+def test_a_body_that_strays_towards_the_proofs_observer_passes_the_check(tmp_path):
+    time, ball = np.arange(400) * 5e-5, records.sphere(0.03, 7)
+    towards = np.array([0.8, 0.48, 0.36])
+    across = np.cross(ball["centres"][0] / 0.03, towards)  # one face leads the way
+    tilt = across / np.linalg.norm(across) * np.arccos(ball["centres"][0] / 0.03 @ towards)
+    centres, areas = (turned(ball[name], [tilt] * len(time)) for name in ("centres", "areas"))
+    centres += np.outer(0.15 * np.sin(600 * time), towards)[:, None]
+    p = P0 + np.random.default_rng(0).normal(size=centres.shape[:2])
+    wall = Record(time, centres, areas, p, attributes=dict(c0=C0, rho0=RHO0, p0=P0, solid=1))
+    compressed(wall.save(tmp_path / "record.h5"), "--fields", "none")
+
+
 @pytest.mark.parametrize("fmax", [None, 1200])
 def test_a_steady_surface_may_speed_up_and_then_deform(tmp_path, fmax):
     """Each change comes after windows have been written."""

@@ -134,7 +134,7 @@ static sonopod_status set_up(radiator *self, const emitter_bounds *bounds,
     if (green_is_line(green))
         TRY(set_series(self, bounds, observer_xyz));
     self->motion = motion_seen_from(&bounds->motion, green->observer_velocity);
-    self->moves = !motion_stands_still(&self->motion) || bounds->speed > 0;
+    self->moves = !motion_stands_still(&self->motion) || bounds->speed > 0 || bounds->has_start;
     double own[4];
     if (!bounds->swept)
         sweep_emitters(green, bounds, self->step, own);

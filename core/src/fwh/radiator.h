@@ -68,6 +68,8 @@ typedef struct {
      * are `confined`, that covers their path too, so lag and span are the same for any path. */
     double slack, speed;
     int confined;
+    /* The blocks may have a `start`, even if the emitters stand still among the observers. */
+    int has_start;
     /* In 2-D, deliver each part's terms (line.h), and leave the whole tail to the caller. */
     int delivers_terms;
     /* Optional: a surface whose bodies they are on, and which then gives their motions. */

@@ -42,7 +42,8 @@ typedef struct {
 
 int is_fixed(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
 {
-    return !sonopod_surface_moves(surface) && !observers_pass(surface, settings);
+    const sonopod_motion seen = motion_seen_from(&surface->motion, settings->observer_velocity);
+    return motion_stands_still(&seen) && !surface->deformation;
 }
 
 /* The first sample has no change; the prediction supplies it. */
@@ -266,6 +267,7 @@ sonopod_status block_radiator(const sonopod_source *source, const green_function
         .latest = latest,
         .slack = deformation_reach(source->surface), /* for its prediction */
         .speed = deformation_speed(source->surface),
+        .has_start = block->block.start != NULL,
         .bodies = source->surface->bodies ? source->surface : NULL,
         .surface = source->surface,
         .start = source->start,

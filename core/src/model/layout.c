@@ -60,11 +60,14 @@ sonopod_status layout_radiator(const layout *self, int64_t count, const double *
     planned.motion = motion_formula(&planned.motion);
     planned.bodies = NULL;
     planned.deformation = planned.motion.unsteady ? &stray : NULL;
+    /* In format 1, the proof of a flight without turning holds the changes of the sound. */
+    const int is_format_1 = self->nearest == 0;
     emitter_bounds bounds = {.radius = self->radius,
                              .motion = self->surface.motion,
                              .slack = sonopod_surface_moves(&planned) ? stray.reach : 0,
                              .speed = deformation_speed(&self->surface),
                              .confined = 1,
+                             .has_start = sonopod_surface_moves(&planned) && !is_format_1,
                              .bodies = self->surface.bodies ? &self->surface : NULL,
                              .surface = &planned,
                              .end = INFINITY};

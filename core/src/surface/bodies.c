@@ -327,10 +327,10 @@ static void hold_knots(const sonopod_motion *motion, const grip *own, const doub
             knot_place(motion, paths[b] + i, own->holds[b], x);
             add_scaled3(away, own->shares[b], x, away);
         }
-        const double distance = norm3(away);
+        const double distance = norm3(away),
+                     held = slack * (1 + tanh(2 * (distance / slack - 1)) / 2);
         for (int b = 0; distance > slack && b < own->count; b++)
-            add_scaled3(paths[b][i].shift, slack * (1 + tanh(distance / slack - 1)) / distance - 1,
-                        away, paths[b][i].shift);
+            add_scaled3(paths[b][i].shift, held / distance - 1, away, paths[b][i].shift);
     }
 }
 

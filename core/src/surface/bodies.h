@@ -96,7 +96,7 @@ double swept_reach(const sonopod_surface *surface, const double middle[3]);
  */
 double surface_sway(const sonopod_surface *surface, const double y[3]);
 
-/* Gives the surface paths from `memory`, shifted so that its point `middle` stays within twice
- * `slack` of where it belongs. Up to `slack` nothing changes. */
+/* Gives the surface paths from `memory`, shifted so that its point `middle` stays within 1.5 times
+ * `slack` of where it belongs, and so clear of the far sentinels. Up to `slack` nothing changes. */
 sonopod_status hold_surface(pool *memory, const double middle[3], double slack,
                             sonopod_surface *surface);
