@@ -202,6 +202,17 @@ def test_thickness_noise_of_a_small_volume(tmp_path, omega, climb):
     assert waveform_error(got, want) < 1e-3
 
 
+def test_a_blade_that_passes_close_by_within_a_sample(tmp_path):
+    """Its near field reaches far above the band, and must not fold back into it."""
+    spectra = []
+    for per_turn in 30, 240:
+        time = np.arange(16 * per_turn) * 2 * np.pi / (600 * per_turn)
+        rotor = records.rotating_forces([[0.1, 0, 0]], [[0, 0, 1]], 600, time)
+        _, (p,) = fwh(stored(rotor, tmp_path), [[0.1, 0, 0.015]], tmp_path)
+        spectra.append(np.abs(np.fft.rfft(p[7 * per_turn : 13 * per_turn]))[6:72:6] / per_turn)
+    assert spectra[0] == pytest.approx(spectra[1], rel=1e-4)
+
+
 def test_a_rigid_ground_adds_the_image_source(tmp_path):
     source, observers = Multipole(mach=(0.2, 0, 0)), np.array([[2, 1, 0.3], [4, 0, -1]])
     image = replace(source, at=(*source.at[:2], -2 - source.at[2]))

@@ -8,8 +8,9 @@ from support.moving import turned
 from support.records import rotating_forces
 
 FAR = np.kron([[1], [2], [3], [4]], [[2.0, 0, 1], [0.3, -0.5, -0.4], [0, 0.3, 0.1], [-30, 5, 2]])
-# Nothing is merged for an observer inside the sphere that the faces sweep.
-INSIDE = [0, 0.04, 0.03]
+# Nothing is merged for an observer inside the sphere that the faces sweep. A closer one would also
+# change the substeps.
+INSIDE = [0, 0.04, 0.06]
 SHARE = 1e-4  # 0.001 dB, of a sound that cancels to a thousandth
 
 

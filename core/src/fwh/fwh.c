@@ -20,6 +20,7 @@ typedef struct {
     const sonopod_observers *observers;
     sonopod_fwh_settings settings;
     scene body;
+    double gap;       /* between it and the observers */
     image_set strips; /* of a 2-D mesh's finite span */
     image_set images; /* of the body's symmetry */
     image_set copies; /* that add in power, and are then not among the images */
@@ -35,6 +36,7 @@ static sonopod_status add_pass(hearing *self, image_set images, const green_imag
     sonopod_fwh_settings mapped = self->settings;
     image_vector(map, self->settings.observer_velocity, mapped.observer_velocity);
     green_function green = green_free_field(&self->source->medium, mapped.observer_velocity);
+    green.gap = self->gap;
     if (is_endless(&self->body))
         green_extrude(&green, self->body.surface.symmetry.extrusion);
     TRY(nested_images(&self->memory, self->strips, images, &green.images));
@@ -128,7 +130,7 @@ static sonopod_status check_source(const sonopod_source *source)
     return SONOPOD_OK;
 }
 
-static sonopod_status find_images(hearing *self, double gap)
+static sonopod_status find_images(hearing *self)
 {
     const sonopod_source *source = self->source;
     const sonopod_fwh_settings *settings = &self->settings;
@@ -136,7 +138,7 @@ static sonopod_status find_images(hearing *self, double gap)
                  top = TOP_MARGIN * (source->fmax > 0 ? fmin(source->fmax, resolved) : resolved);
     green_function green;
     TRY(green_of_body(&self->memory, &self->body.surface, &source->medium,
-                      settings->observer_velocity, top, gap, &green));
+                      settings->observer_velocity, top, self->gap, &green));
     self->images = green.images;
     self->strips = self->copies = no_images();
     if (settings->additions.incoherent) {
@@ -146,7 +148,7 @@ static sonopod_status find_images(hearing *self, double gap)
     }
     return self->body.half_span > 0 && !is_endless(&self->body)
                ? span_strips(&self->memory, &self->body, source, self->observers, settings, top,
-                             gap, &self->strips)
+                             self->gap, &self->strips)
                : SONOPOD_OK;
 }
 
@@ -189,10 +191,9 @@ static sonopod_status compute(hearing *self, sonopod_sound **sound)
                     *settings->start_up);
     if (settings->observer_path)
         return compute_on_path(self, sound);
-    double gap = 0;
     TRY(open_scene(&self->memory, source->surface, &source->medium, settings, &self->body));
     TRY(check_listening(&self->body, &source->medium, source->start, last_time(source),
-                        self->observers, settings, &gap));
+                        self->observers, settings, &self->gap));
     if (source->waves && observers_pass(source->surface, settings)) {
         /* Waves are heard at rest, so observers that pass are on a path with no offset. */
         static const double times[2] = {0, 1}, offsets[2][3];
@@ -200,7 +201,7 @@ static sonopod_status compute(hearing *self, sonopod_sound **sound)
         self->settings.observer_path = &straight;
         return compute_on_path(self, sound);
     }
-    TRY(find_images(self, gap));
+    TRY(find_images(self));
     TRY(self->copies.count > 1 ? sum_in_power(self->copies.count, hear_copy, self, sound)
                                : hear_copy(self, 0, sound));
     (*sound)->images = self->radiated;

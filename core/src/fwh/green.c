@@ -25,6 +25,7 @@ sonopod_status green_of_body(pool *memory, const sonopod_surface *surface,
 {
     *green = green_free_field(medium, observer_velocity);
     green_extrude(green, surface->symmetry.extrusion);
+    green->gap = gap;
     const ring_detail detail = {2 * M_PI * top / (medium->c0 * sqrt(fmax(green->beta2, 1e-6))),
                                 gap};
     TRY(body_images(memory, surface, detail, &green->images));

@@ -25,6 +25,7 @@ typedef struct {
     /* In 2-D: the lines' unit vector, along which no flow or offset counts, and the length of line
      * that the emitters' terms are for. Else zeros. */
     double line[3], thickness;
+    double gap; /* no observer comes nearer to an emitter; 0 if that is not known */
 } green_function;
 
 /* Convected by the medium's flow, for observers that move at this velocity. */

@@ -4,7 +4,7 @@
 #include "fwh/radiator_bodies.h"
 #include "surface/motion.h"
 
-enum { MAX_DOPPLER = 40, MAX_SPAN = 1 << 22 };
+enum { MAX_DOPPLER = 40, MAX_PASSAGE = 4, MAX_SPAN = 1 << 22 };
 
 /* In cycles per sample: where the interpolated source has died out (the mirror image of its band,
  * which ends at 0.4), and where radiator_gain begins to fall steeply. */
@@ -31,6 +31,14 @@ static double spin_margin(const radiator *self, double radius)
     return fmin(fmax((5.4 * cbrt(kr) + 2) * order - 0.12, 0), MAX_DOPPLER);
 }
 
+/* The near field of a steady source that passes at a distance d dies out as exp(-omega d / speed).
+ * Where it is down to 1e-7, in cycles per sample. */
+static double passage_top(const radiator *self, double speed)
+{
+    const double gap = self->green.gap;
+    return gap > 0 ? fmin(-log(1e-7) * speed * self->step / (2 * M_PI * gap), MAX_PASSAGE) : 0;
+}
+
 /* The substeps must outrun the source's own aliases plus what the observer receives. */
 static sonopod_status set_substeps(radiator *self, const emitter_bounds *bounds, double radius)
 {
@@ -42,8 +50,8 @@ static sonopod_status set_substeps(radiator *self, const emitter_bounds *bounds,
         return FAIL(SONOPOD_BAD_INPUT,
                     "at Mach %.3g the Doppler factor may reach %.3g; the limit is %d", mach,
                     doppler, MAX_DOPPLER);
-    self->substeps =
-        (int)ceil(PERIOD * (SOURCE_TOP + OBSERVER_TOP * doppler + spin_margin(self, radius)));
+    const double top = fmax(SOURCE_TOP + spin_margin(self, radius), passage_top(self, speed));
+    self->substeps = (int)ceil(PERIOD * (top + OBSERVER_TOP * doppler));
     return SONOPOD_OK;
 }
 
