@@ -1,4 +1,6 @@
 """Spectra that follow a shaft, and the spectrogram."""
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.signal import spectrogram
@@ -74,6 +76,19 @@ def test_a_steady_rotor_has_harmonics_unasked_where_it_can(tmp_path, samples, op
     rotor = rotating_forces([[0.1, 0, 0]], [[0, 0, 1]], 600, TIME[:samples])
     fwh(rotor.save(tmp_path / "rotor.h5"), MICS, tmp_path, *options)
     assert (tmp_path / "harmonics.csv").exists() == found
+
+
+@pytest.mark.parametrize("speed", [1, 20], ids=["within its radius", "far"])
+def test_observers_that_fly_with_a_rotors_geometry_hear_its_harmonics(tmp_path, speed):
+    velocity, time = speed * np.array([0.6, 0, -0.8]), TIME[:300]
+    rotor = rotating_forces([[0.1, 0, 0]], [[0, 0, 1]], -600, time, velocity=velocity)
+    centres, areas = (turned(x, np.outer(time, [0, 0, -600])) for x in (rotor.centres, rotor.areas))
+    centres += np.outer(time, velocity)[:, None]
+    options, levels = ("--blades", 1, "--observer-velocity", ",".join(map(str, velocity))), []
+    for record in rotor, replace(rotor, centres=centres, areas=areas, motion=None):
+        fwh(record.save(tmp_path / "rotor.h5"), MICS, tmp_path, *options)
+        levels.append(read_signals(tmp_path / "harmonics.csv")[1][2:, :2])
+    assert levels[1] == pytest.approx(levels[0], abs=0.02)
 
 
 def test_the_spectrogram_is_scipys_and_shows_the_ramp(folder, tmp_path):

@@ -15,10 +15,27 @@ enum { MOST_INSTANTS = 20000 };
 
 #define CLEARANCE_ROUNDING 1e-3 /* for typed coordinates, and faces in single precision */
 
+/* In samples of the sound's travel. It lowers a tone at the top of the band by 0.02 dB. */
+#define UNHEARD_DRIFT 0.1
+
 int observers_pass(const sonopod_surface *surface, const sonopod_fwh_settings *settings)
 {
     const sonopod_motion seen = motion_seen_from(&surface->motion, settings->observer_velocity);
     return motion_flight_speed(&seen) > 0;
+}
+
+int observers_drift(const sonopod_source *source, const sonopod_fwh_settings *settings)
+{
+    if (!observers_pass(source->surface, settings))
+        return 0;
+    double hubs[2][3];
+    for (int end = 0; end < 2; end++) {
+        const double time = end ? last_time(source) : source->start;
+        sonopod_observers_centre(source->surface, hubs[end]);
+        surface_carry(source->surface, time, hubs[end]);
+        add_scaled3(hubs[end], -time, settings->observer_velocity, hubs[end]);
+    }
+    return distance3(hubs[0], hubs[1]) > UNHEARD_DRIFT * source->medium.c0 * source->step;
 }
 
 static double height(const sonopod_fwh_settings *settings, const double point[3])

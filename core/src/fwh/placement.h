@@ -6,6 +6,10 @@
 /* Whether the observers' velocity differs from the surface's. */
 int observers_pass(const sonopod_surface *surface, const sonopod_fwh_settings *settings);
 
+/* Whether they pass, and by enough to be heard within the record. A flight that was fitted to the
+ * geometry never equals their velocity exactly, and a short one is kept as part of the path. */
+int observers_drift(const sonopod_source *source, const sonopod_fwh_settings *settings);
+
 /* Of the fastest face, through the air; unlike tip_mach, also if it stands still. */
 double airspeed_mach(const sonopod_surface *surface, const sonopod_medium *medium);
 

@@ -210,7 +210,7 @@ sonopod_status create_sound(const sonopod_source *source, const scene *body,
                              .step = source->step,
                              .fmax = source->fmax > 0 ? fmin(source->fmax, resolved) : resolved,
                              .medium = source->medium,
-                             .passing = observers_pass(source->surface, settings),
+                             .passing = observers_drift(source, settings),
                              .endless = is_endless(body),
                              .line = {body->line[0], body->line[1], body->line[2]}};
     add_scaled3(sound->medium.U0, -1, settings->observer_velocity, sound->medium.U0);
