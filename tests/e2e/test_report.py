@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from support import records
+from support import model_files, records
 from support.command import fwh, read_table, sonopod
 
 NAMES = ["<script>alert(1)</script>", "=1+1", 'a";b', "_$\\frac{$"]
@@ -70,14 +70,16 @@ def test_the_page_is_whole_and_names_stay_text(tmp_path, model):
     assert [name for name in images if images[name] != page.images[name]] == ["Narrowband levels"]
 
 
-def test_a_coarse_wall_at_rest_is_in_doubt_and_has_no_thickness_noise(tmp_path):
+def test_doubts_come_first_and_a_wall_at_rest_has_no_thickness_noise(tmp_path):
     record = records.Multipole(1500, axis=(0, 0, 1)).record(records.sphere(0.3, 6), samples=200)
     record.attributes["solid"] = 1
     sonopod("compress", record.save(tmp_path / "r.h5"), "-o", tmp_path / "m", "--fields", "none")
+    model_files.alter_proof(tmp_path / "m/0", 1, lambda values: values.fill(0))
     origin = "--centre", "1,0,0", "--polar-axis", "1,0,0"
     sonopod("report", tmp_path / "m", "--observer", "1,0,5", *origin, "-o", tmp_path / "a.html")
     texts = Page(tmp_path / "a.html").texts
     assert any(text.endswith("1500 Hz, which the findings put in doubt.") for text in texts)
+    assert "fails its check: the proof misses" in "".join(texts[: texts.index("Observers")])
     assert any("from (1, 0, 0) m: the polar angle from +x" in text for text in texts)
     assert texts[texts.index("mic1") :][1:7] == ["1", "0", "5", "5", "90.0", "90.0"]
     assert "OASPL" in texts and "thickness" not in texts

@@ -192,8 +192,9 @@ def sections(
     untrusted = [one for found in findings.values() for one in found.untrusted]
     survey = replace(survey, features=[doubted(one, untrusted) for one in survey.features])
     yield headline(scratch / "sound", survey.features)
+    proofs = {path: run("check", path, may_fail=True) for path in models}
     for path, suffix in suffixes.items():
-        yield from findings_list(findings[path], suffix)
+        yield from findings_list(findings[path], proofs[path], suffix)
     for path, suffix in suffixes.items():
         yield from surface_section(models[path], infos[path], suffix)
         yield from findings_tables(findings[path], models[path].surface.zone_names)
@@ -225,7 +226,7 @@ def sections(
             "Third-octave levels from the model, against those stored during the run "
             "from the uncompressed samples of all faces.",
         )
-        yield tag("pre", run("check", path, may_fail=True))
+        yield tag("pre", proofs[path])
     yield tag("p", f"Made by sonopod {__version__} with")
     yield tag("pre", " ".join(sys.argv))
 

@@ -28,12 +28,15 @@ def examine(models: Mapping[str, Model], zones: str | None, other: Model | None)
     ]
 
 
-def findings_list(found: Findings, suffix: str) -> Iterator[str]:
+def findings_list(found: Findings, checked: str, suffix: str) -> Iterator[str]:
+    """`checked` is what `sonopod check` printed, with its complaints."""
+    faults = re.findall(r"(?m)^sonopod check: (.*)", checked)
+    lines = [(True, f"The model fails its check: {fault}.") for fault in faults]
+    lines += [(line.warning, line.text.replace("`", "")) for line in found.lines]
     yield tag("h2", "Findings" + suffix)
     yield "<ul>"
-    for line in found.lines:
-        warning = tag("strong", "Warning: ") * line.warning
-        yield f"<li>{warning}{tag('span', line.text.replace('`', ''))}</li>"
+    for warning, text in lines:
+        yield f"<li>{tag('strong', 'Warning: ') * warning}{tag('span', text)}</li>"
     yield "</ul>"
 
 
