@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 #include <math.h>
+#include <string.h>
 
 #include "kernels/lags.h"
 
@@ -42,30 +43,26 @@ sonopod_status fine_spectrum_of(pool *memory, const welch_plan *hann, const doub
     return SONOPOD_OK;
 }
 
-/* Hoare's selection, of an odd count. */
+/* Selection by partitions that need no branch. */
 static double median_of(const double *values, int64_t count)
 {
-    double own[2 * WIDEST_REACH + 1] = {0};
-    for (int64_t i = 0; i < count; i++)
-        own[i] = values[i];
-    const int64_t middle = count / 2;
-    for (int64_t low = 0, high = count - 1; low < high;) {
-        const double pivot = own[middle];
-        int64_t i = low, j = high;
-        while (i <= j) {
-            while (own[i] < pivot)
-                i++;
-            while (pivot < own[j])
-                j--;
-            if (i <= j) {
-                const double kept = own[i];
-                own[i++] = own[j], own[j--] = kept;
-            }
+    double own[2 * WIDEST_REACH + 1];
+    own[0] = 0;
+    memcpy(own, values, (size_t)count * sizeof *own);
+    for (int64_t low = 0, end = count; end - low > 1;) {
+        const double pivot = own[(low + end) / 2];
+        own[(low + end) / 2] = own[end - 1];
+        int64_t below = low;
+        for (int64_t i = low; i < end - 1; i++) {
+            const double value = own[i];
+            own[i] = own[below], own[below] = value;
+            below += value < pivot;
         }
-        low = j < middle ? i : low;
-        high = middle < i ? j : high;
+        own[end - 1] = own[below], own[below] = pivot;
+        low = below <= count / 2 ? below + 1 : low;
+        end = below >= count / 2 ? below : end;
     }
-    return own[middle];
+    return own[count / 2];
 }
 
 /* A running median, which follows any slope and passes under tones. */

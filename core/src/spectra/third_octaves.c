@@ -1,5 +1,6 @@
 #include "spectra/third_octaves.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -28,6 +29,30 @@ sonopod_status make_bin_grid(pool *memory, int64_t length, double step, bin_grid
     return SONOPOD_OK;
 }
 
+/* A row's upper edge. Bin b reaches from b - 1/2 to b + 1/2. */
+static double top_bin(const third_octave_plan *plan, const bin_grid *grid, int64_t row)
+{
+    return row < 0 ? -0.5 : fmin(plan->tops[row] * plan->step, 0.5) * (double)grid->length;
+}
+
+/* A box window sends 1/(2 pi^2 d) of a bin's power beyond d bins, and twice that at worst;
+ * amplitudes from two bins may add. */
+static sonopod_status plan_leaks(pool *memory, third_octave_plan *plan)
+{
+    plan->leaks = NEW(memory, (plan->rows + 1) * LEAK_REACH, double);
+    TRY(pool_status(memory));
+    for (int64_t row = 0; row <= plan->rows; row++) {
+        const double width = row == plan->rows ? 0
+                                               : top_bin(plan, &plan->flat_bins, row) -
+                                                     top_bin(plan, &plan->flat_bins, row - 1);
+        for (int d = 0; d < LEAK_REACH; d++)
+            plan->leaks[row * LEAK_REACH + d] =
+                (row < plan->rows ? 4 * width / (d + 0.5 + width) : 1) /
+                (2 * M_PI * M_PI * (d + 0.5));
+    }
+    return SONOPOD_OK;
+}
+
 sonopod_status plan_third_octaves(pool *memory, int64_t shortest, int64_t longest, double step,
                                   double fmax, third_octave_plan *plan)
 {
@@ -47,6 +72,7 @@ sonopod_status plan_third_octaves(pool *memory, int64_t shortest, int64_t longes
         plan->tops[i] = i + 1 < rows ? band_frequency(first + (double)i - 0.5) : fmax;
         plan->frequency[i] = i ? sqrt(plan->tops[i - 1] * plan->tops[i]) : 0;
     }
+    TRY(plan_leaks(memory, plan));
     return plan_welch(memory, &(sonopod_spectrum_settings){.hop = 0.25}, shortest, length,
                       &plan->hann);
 }
@@ -54,12 +80,6 @@ sonopod_status plan_third_octaves(pool *memory, int64_t shortest, int64_t longes
 static double total_of(const bin_grid *grid, const double *spectrum)
 {
     return sum_of(spectrum, grid->length / 2 + 1);
-}
-
-/* A row's upper edge. Bin b reaches from b - 1/2 to b + 1/2. */
-static double top_bin(const third_octave_plan *plan, const bin_grid *grid, int64_t row)
-{
-    return row < 0 ? -0.5 : fmin(plan->tops[row] * plan->step, 0.5) * (double)grid->length;
 }
 
 row_power power_between(const bin_grid *grid, const double *spectrum, double low, double high)
@@ -79,24 +99,27 @@ static row_power power_in(const third_octave_plan *plan, const bin_grid *grid,
     return power_between(grid, spectrum, top_bin(plan, grid, row - 1), top_bin(plan, grid, row));
 }
 
-/* What the flat spectrum may have leaked into a row or out of it. A box window sends 1/(2 pi^2 d)
- * of a bin's power beyond d bins, and twice that at worst; amplitudes from two bins may add. */
+/* From the `count` bins that lead away from an edge, up or down from the bin `nearest`. */
+static double leaked(const double *leaks, const double *spectrum, int64_t nearest, int way,
+                     int64_t count)
+{
+    const int reach = (int)min64(count, LEAK_REACH);
+    return reach > 0
+               ? cblas_ddot(reach, leaks, 1, spectrum + nearest - (way < 0 ? reach - 1 : 0), way)
+               : 0;
+}
+
+/* What the flat spectrum may have leaked into a row or out of it. */
 static double leakage_of(const third_octave_plan *plan, const double *spectrum, int64_t row)
 {
     const bin_grid *grid = &plan->flat_bins;
-    const double low = top_bin(plan, grid, row - 1), high = top_bin(plan, grid, row);
-    const int64_t first = (int64_t)ceil(low), last = min64((int64_t)high, grid->length / 2);
-    double sum = 0;
-    const int64_t farthest = max64(first, max64(grid->length / 2 - last, last - first + 1));
-    for (int64_t d = 0; d < min64(LEAK_REACH, farthest); d++) {
-        const double near = (double)d + 0.5, far = near + high - low;
-        const double outside = (first - 1 - d >= 0 ? spectrum[first - 1 - d] : 0) +
-                               (last + 1 + d <= grid->length / 2 ? spectrum[last + 1 + d] : 0);
-        const double inside =
-            first + d > last ? 0 : (row ? spectrum[first + d] : 0) + spectrum[last - d];
-        sum += (4 * outside * (high - low) + inside * far) / (near * far);
-    }
-    return sum / (2 * M_PI * M_PI);
+    const int64_t first = (int64_t)ceil(top_bin(plan, grid, row - 1)),
+                  last = min64((int64_t)top_bin(plan, grid, row), grid->length / 2),
+                  own = last - first + 1;
+    const double *in = plan->leaks + row * LEAK_REACH, *out = plan->leaks + plan->rows * LEAK_REACH;
+    return leaked(in, spectrum, first - 1, -1, first) +
+           leaked(in, spectrum, last + 1, 1, grid->length / 2 - last) +
+           leaked(out, spectrum, first, 1, row ? own : 0) + leaked(out, spectrum, last, -1, own);
 }
 
 /* Moves each row from Hann's power towards that of the flat `spectrum`, by `share` of what leakage

@@ -27,6 +27,8 @@ typedef struct {
     bin_grid hann_bins, flat_bins;
     welch_plan hann;
     fftw_plan flat;
+    double *leaks; /* by a bin's distance from an edge: its share that enters each row; then that
+                      leaves any */
 } third_octave_plan;
 
 /* For signals of `shortest` to `longest` samples. */
