@@ -73,8 +73,9 @@ static int64_t widest(const svd_update *self)
     return old_rank(self) + self->bins;
 }
 
-/* A tile's old shapes beside its centred bins, times the scale: [tile's rows][widest]. */
-static float *load_tile(const svd_update *self, int64_t tile, int thread)
+/* A tile's old shapes, if wanted, beside its centred bins, times the scale: [tile's rows][widest].
+ */
+static float *load_tile(const svd_update *self, int64_t tile, int with_shapes, int thread)
 {
     const int64_t first = self->window.offsets[tile], rows = tile_rows(self, tile),
                   rank = old_rank(self), stride = widest(self);
@@ -82,7 +83,7 @@ static float *load_tile(const svd_update *self, int64_t tile, int thread)
     float *both = self->work + thread * self->room;
     for (int64_t i = 0, row = first; i < rows; i++, row++) {
         const float *shapes = self->before->shapes + row * WORKING_RANK;
-        subtract_and_scale(shapes, shapes, 0, self->scale, rank, both + i * stride);
+        subtract_and_scale(shapes, shapes, 0, self->scale, with_shapes * rank, both + i * stride);
         subtract_and_scale(self->window.values + row * self->bins, self->constant,
                            self->centre[row], self->scale, bins, both + i * stride + rank);
     }
@@ -123,7 +124,7 @@ static sonopod_status centre_tile(void *context, int64_t tile, int thread)
         self->centre[row] = own - kept * distance;
         self->mean[row] = own - kept * kept * distance;
     }
-    const float *centred = load_tile(self, tile, thread) + old_rank(self);
+    const float *centred = load_tile(self, tile, 0, thread) + old_rank(self);
     for (int64_t i = 0; i < rows; i++)
         add_energy(centred + i * widest(self), bins, 0, 1, job->sums + thread * bins);
     return SONOPOD_OK;
@@ -134,7 +135,7 @@ static sonopod_status correlate_tile(void *context, int64_t tile, int thread)
     const pass *job = context;
     const svd_update *self = job->self;
     const int64_t size = columns(self);
-    const float *both = load_tile(self, tile, thread);
+    const float *both = load_tile(self, tile, 1, thread);
     float *panel = job->panels + thread * GRAM_PANEL * size;
     for (int64_t first = 0; first < size; first += GRAM_PANEL) {
         const int64_t end = min64(first + GRAM_PANEL, size);
@@ -285,7 +286,7 @@ static sonopod_status mix_tile(void *context, int64_t tile, int thread)
     const mixing *job = context;
     const svd_update *self = job->self;
     product((int)tile_rows(self, tile), (int)job->count, (int)columns(self),
-            (matrix_view){load_tile(self, tile, thread), widest(self), 0},
+            (matrix_view){load_tile(self, tile, 1, thread), widest(self), 0},
             (matrix_view){self->mix, WORKING_RANK, 0}, 0,
             job->shapes + self->window.offsets[tile] * job->stride, job->stride);
     return SONOPOD_OK;

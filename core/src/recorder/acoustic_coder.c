@@ -244,21 +244,25 @@ static sonopod_status choose_steps(acoustic_window *self, band_tuning *tuning)
     return SONOPOD_OK;
 }
 
-/* Codes the window in its present transform. `size` is the same on all ranks. */
-static sonopod_status try_transform(acoustic_window *self, acoustic_tuning *tuning, trial *result)
+/* Codes the window in its present transform. `size` is the same on all ranks. The error is heard
+ * only if that is below `to_beat`. */
+static sonopod_status try_transform(acoustic_window *self, acoustic_tuning *tuning, double to_beat,
+                                    trial *result)
 {
     frame *target = &self->target;
     const team ranks = target->owner->ranks;
     TRY(choose_steps(self, &tuning->of[target->transform]));
-    result->error = NEW(&target->memory, history_signals_size(self->history), double);
-    TRY(team_agree(ranks, pool_status(&target->memory)));
-    TRY((is_waves(target) ? radiate_wave_error : radiate_error)(target, self->far_field,
-                                                                self->history, result->error));
     result->size = -frame_lasting_bytes(target);
     TRY(frame_write(target, 0, &result->records));
     result->size += team_rank(ranks) == 0 ? (double)result->records.size : 0;
     team_sum(ranks, &result->size, 1);
-    return team_agree(ranks, bytes_status(&result->records));
+    TRY(team_agree(ranks, bytes_status(&result->records)));
+    if (result->size >= to_beat)
+        return SONOPOD_OK;
+    result->error = NEW(&target->memory, history_signals_size(self->history), double);
+    TRY(team_agree(ranks, pool_status(&target->memory)));
+    return (is_waves(target) ? radiate_wave_error : radiate_error)(target, self->far_field,
+                                                                   self->history, result->error);
 }
 
 static int may_use_bands(const frame *target)
@@ -273,7 +277,7 @@ static sonopod_status try_both(acoustic_window *self, acoustic_tuning *tuning, t
     frame *target = &self->target;
     stream *owner = target->owner;
     const int64_t before = owner->basis_records;
-    TRY(try_transform(self, tuning, &trials[MODAL]));
+    TRY(try_transform(self, tuning, INFINITY, &trials[MODAL]));
     const int64_t after = owner->basis_records;
     tuning->transform = MODAL;
     double rows = (double)owner->rows[owner->share.count];
@@ -281,7 +285,7 @@ static sonopod_status try_both(acoustic_window *self, acoustic_tuning *tuning, t
     if (tuning->was_close || 8 * trials[MODAL].size > FEW_BITS * rows * target->bins) {
         owner->basis_records = before;
         TRY(frame_use_bands(target));
-        TRY(try_transform(self, tuning, &trials[BANDED]));
+        TRY(try_transform(self, tuning, trials[MODAL].size, &trials[BANDED]));
         tuning->transform = trials[BANDED].size < trials[MODAL].size ? BANDED : MODAL;
         tuning->was_close = trials[BANDED].size < CLOSE * trials[MODAL].size;
     }
@@ -306,7 +310,7 @@ static sonopod_status code_window(acoustic_window *self, acoustic_tuning *tuning
     if (may_use_bands(target) && tuning->transform == BANDED)
         TRY(frame_use_bands(target));
     *kept = &trials[target->transform];
-    return try_transform(self, tuning, &trials[target->transform]);
+    return try_transform(self, tuning, INFINITY, &trials[target->transform]);
 }
 
 /* A checkpoint is modal, so it goes by what that transform has or would have been allowed. */

@@ -305,14 +305,21 @@ static void count_needs(sonopod_recorder *self)
             passing = max64(passing, (1 + keeps_exact(&self->streams[s])) *
                                          stream_frame_bytes(&self->streams[s]));
         }
-    for (int64_t t = 0; has_stream(&self->shape, ACOUSTIC) && t < self->share.count; t++)
+    for (int64_t t = 0; has_stream(&self->shape, ACOUSTIC) && t < self->share.count; t++) {
+        const whitening *own = stream_whitening(&self->streams[ACOUSTIC], t);
+        held += own ? own->rank * (own->faces + own->rank) * (int64_t)sizeof(float) : 0;
         emitters += self->streams[ACOUSTIC].bases[t].size / 4;
+    }
     double sums[2] = {(double)(held + passing), (double)emitters};
     team_sum(self->ranks, sums, 2);
     /* Tiles are alike, so the busiest rank has its number of them times their mean. */
     const int64_t tiles = self->shape.tiles.count, size = team_size(self->ranks),
                   most = (tiles + size - 1) / size;
     self->most_memory = (int64_t)(sums[0] * (double)most / (double)tiles);
+    /* Every rank has the sentinels' signals, and in a save a copy and a window's error too. */
+    const pressure_history *heard = &self->far_field.history;
+    self->most_memory +=
+        (2 * history_size(heard) + history_signals_size(heard)) * (int64_t)sizeof(double);
     self->emitters = (int64_t)sums[1];
 }
 
