@@ -142,6 +142,7 @@ typedef struct {
     double step;            /* in place of STEP, from the checkpoint on */
     int tables;             /* are written at the end */
     double field_tolerance; /* 0 for the default */
+    double duration;        /* that is planned; 0 for none */
 } job;
 
 static inline sonopod_status run_job(const scene *self, job asked)
@@ -150,6 +151,7 @@ static inline sonopod_status run_job(const scene *self, job asked)
     const path resume = in_scene(self, "checkpoint", asked.from);
     settings.step = asked.step > 0 ? asked.step : STEP;
     settings.fmax = asked.fmax;
+    settings.duration = asked.duration;
     settings.nearest = self->nearest;
     if (asked.field_tolerance > 0)
         settings.field_tolerance = asked.field_tolerance;

@@ -37,6 +37,20 @@ static void any_number_of_ranks_can_continue_any_other(void **state)
     }
 }
 
+/* Its first tail is the whole record, and is coded in haste. */
+static void a_planned_run_is_whole_at_each_save(void **state)
+{
+    const scene *field = *state;
+    const path model = in_scene(field, "model", 0);
+    job work = {
+        model.text, 2800, .from = -1, .last = 420, .interval = 420, .duration = 3400 * STEP};
+    for (; work.last <= 840; work.from = work.last, work.last += 420) {
+        assert_ok(run_job(field, work));
+        assert_whole(field, model.text, work.last);
+        work.duration -= 420 * STEP;
+    }
+}
+
 static void one_ranks_failure_reaches_all(void **state)
 {
     scene *field = *state;
@@ -157,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {scene_test(any_number_of_ranks_can_continue_any_other),
                                        wave_scene_test(any_number_of_ranks_can_continue_any_other),
+                                       scene_test(a_planned_run_is_whole_at_each_save),
                                        scene_test(one_ranks_failure_reaches_all),
                                        scene_test(odd_records_come_back_within_the_tolerance),
                                        scene_test(a_bad_sample_is_refused_and_the_rest_is_saved)};

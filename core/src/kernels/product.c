@@ -59,11 +59,12 @@ static inline __attribute__((always_inline)) void multiply_tile(const block *sel
             sums[i][r] = *from[i] * strip[r];
         }
     }
-    for (int64_t k = 1; k < self->depth; k++)
+    for (int64_t k = 1; k < self->depth; k++) {
 #pragma GCC unroll 8
         for (int i = 0; i < HEIGHT; i++)
             for (int r = 0; r < registers; r++)
                 sums[i][r] += from[i][k * along] * strip[k * registers + r];
+    }
 #pragma GCC unroll 8
     for (int i = 0; i < HEIGHT; i++)
         for (int64_t r = 0; i < height && r < registers; r++) {
@@ -140,8 +141,8 @@ void KERNEL(triangle_product)(int size, int columns, matrix_view T, int upper, f
                        (matrix_view){*diagonal, DIAGONAL, 0}, (matrix_view){own, columns, 0});
         if (done + count < size)
             KERNEL(product)
-            (count, columns, size - done - count, from_entry(T, first, others),
-             (matrix_view){rows + (int64_t)others * columns, columns, 0}, ADD_TO_C, own, columns);
+        (count, columns, size - done - count, from_entry(T, first, others),
+         (matrix_view){rows + (int64_t)others * columns, columns, 0}, ADD_TO_C, own, columns);
     }
 #else
     cblas_strmm(CblasRowMajor, CblasLeft, upper != T.transposed ? CblasUpper : CblasLower,

@@ -106,8 +106,9 @@ sonopod_status layout_radiator(const layout *self, int64_t count, const double *
 int64_t sound_reach(const layout *shape);
 
 /* Copies and rounds the surface, and cuts it into tiles. Needs the members before
- * `surface`, and `range`. */
-sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, layout *self);
+ * `surface`, and `range`. `duration` is as in the settings. */
+sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, double duration,
+                                  layout *self);
 
 /* Makes `self` equal to `stored`, which has the same faces, zones and streams. It keeps its zones'
  * names and its polygons, and reuses the arrays from layout_set_surface. */

@@ -81,14 +81,18 @@ sonopod_status set_tiles(pool *memory, const int32_t *tile_of, layout *self)
 
 /* Large tiles share more modes and have fewer edges, but the cost of a face grows with the tile's
  * equivalent sources. So a tile of sound alone spans about this many square wavelengths. Fields
- * keep every face, and so have small tiles. */
+ * keep every face, and so have small tiles. So has a run that is planned for few samples: in its
+ * short windows the longer modes would cost more than they save. */
 #define TILE_AREA 13
+enum { FEW_PLANNED_SAMPLES = 800 };
 
-static int64_t faces_per_tile(const layout *self)
+static int64_t faces_per_tile(const layout *self, double duration)
 {
+    const int is_short = duration > 0 && duration < FEW_PLANNED_SAMPLES * self->step;
     const double phase =
         self->range.highest * sqrt(total_area(&self->surface) / (double)self->surface.faces);
-    if (is_whitened(self) && self->streams == SONOPOD_BIT(ACOUSTIC) && !has_waves(self))
+    if (is_whitened(self) && self->streams == SONOPOD_BIT(ACOUSTIC) && !has_waves(self) &&
+        !is_short)
         return (int64_t)fmax(SMALL_TILE_FACES / 2.0,
                              fmin(TILE_AREA * pow(2 * M_PI / phase, 2), MAX_TILE_FACES));
     return is_whitened(self) && phase < 1 ? SMALL_TILE_FACES : SMALL_TILE_FACES / 2;
@@ -101,7 +105,7 @@ int may_have_waves(const layout *self)
 }
 
 /* No tile lies in two of the waves' parts. */
-static sonopod_status cut_parts(pool *scratch, int32_t *tile_of, layout *self)
+static sonopod_status cut_parts(pool *scratch, double duration, int32_t *tile_of, layout *self)
 {
     const green_function green = layout_green(self);
     wave_plan *plan = &self->waves;
@@ -114,7 +118,7 @@ static sonopod_status cut_parts(pool *scratch, int32_t *tile_of, layout *self)
             part_of, plan));
     if (has_waves(self))
         parts.zone = part_of, parts.zones = plan->parts;
-    TRY(tiles_bisect(&parts, faces_per_tile(self), tile_of));
+    TRY(tiles_bisect(&parts, faces_per_tile(self, duration), tile_of));
     int64_t ends[MOST_PARTS + 1] = {0};
     for (int64_t i = 0; has_waves(self) && i < parts.faces; i++)
         ends[part_of[i] + 1] = max64(ends[part_of[i] + 1], tile_of[i] + 1);
@@ -123,7 +127,7 @@ static sonopod_status cut_parts(pool *scratch, int32_t *tile_of, layout *self)
     return SONOPOD_OK;
 }
 
-static sonopod_status cut_surface(pool *memory, pool *scratch, layout *self)
+static sonopod_status cut_surface(pool *memory, pool *scratch, double duration, layout *self)
 {
     float *stored = NEW(scratch, 6 * self->surface.faces, float);
     int32_t *tile_of = NEW(scratch, self->surface.faces, int32_t);
@@ -134,18 +138,19 @@ static sonopod_status cut_surface(pool *memory, pool *scratch, layout *self)
         find_refinement(self->surface.centres, stored, self, fine);
     TRY(set_geometry(stored, self));
     refine_centres(stored, fine, self);
-    TRY(cut_parts(scratch, tile_of, self));
+    TRY(cut_parts(scratch, duration, tile_of, self));
     return set_tiles(memory, tile_of, self);
 }
 
-sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, layout *self)
+sonopod_status layout_set_surface(pool *memory, const sonopod_surface *surface, double duration,
+                                  layout *self)
 {
     sonopod_surface own = *surface;
     own.motion = motion_formula(&own.motion);
     own.motion.unsteady |= surface->motion.knots > 0;
     TRY(surface_copy(memory, &own, &self->surface));
     pool scratch = {0};
-    const sonopod_status status = cut_surface(memory, &scratch, self);
+    const sonopod_status status = cut_surface(memory, &scratch, duration, self);
     pool_free(&scratch);
     return status;
 }

@@ -145,7 +145,7 @@ sonopod_status plan_layout(pool *memory, const sonopod_surface *surface,
     find_sphere(surface, shape);
     shape->nearest = planned_nearest(surface, settings);
     TRY(set_band(surface, first_band(settings), shape));
-    return layout_set_surface(memory, surface, shape);
+    return layout_set_surface(memory, surface, settings->duration, shape);
 }
 
 sonopod_status take_share(sonopod_recorder *self, const sonopod_surface *surface)
