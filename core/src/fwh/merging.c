@@ -41,7 +41,7 @@ struct merging {
  * member, in ns as measured with AVX-512; only their ratios count. */
 static int worthwhile(const merging_use *use, int size)
 {
-    const double direct = use->samples * (5.5 + 2.2 * use->listeners);
+    const double direct = use->samples * (5.5 + 1.7 * use->listeners);
     int kept = 0;
     for (; kept < size / 2; kept++) {
         const double planning = kept * (15 + 0.08 * kept),

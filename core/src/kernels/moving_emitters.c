@@ -197,15 +197,13 @@ void KERNEL(fill_strips)(workspace *work, const emitter_block *group, int64_t in
 }
 CHOOSE_AT_LOAD(fill_strips);
 
-enum { BUNCH = 8 }; /* substeps that are traced side by side */
-
-/* A bunch as it reaches one observer. The weights are of the whole pressure and the thickness
+/* A strip as it reaches one observer. The weights are of the whole pressure and the thickness
  * noise; a line has them for each of its terms. */
 typedef struct {
-    double offset[BUNCH]; /* from the nearest node */
-    double node[BUNCH];   /* plus ROUNDER */
+    double offset[STRIP]; /* from the nearest node */
+    double node[STRIP];   /* plus ROUNDER */
     struct {
-        double near[2][BUNCH], far[2][BUNCH]; /* of t^7 and of t^6: see add_bunch */
+        double near[2][STRIP], far[2][STRIP]; /* of t^7 and of t^6: see add_strip */
     } term[MOST_LINE_TERMS];
 } impulses;
 
@@ -223,20 +221,20 @@ typedef struct {
 
 /* Sets a line's weights from term 1 on. Those of term 0 are q' + L'.grad S, and `load` is the
  * second half of that. */
-INLINE void weigh_line(const listener *ear, const double *over, double load[2][BUNCH], int parts,
+INLINE void weigh_line(const listener *ear, const double *over, double load[2][STRIP], int parts,
                        impulses *restrict to)
 {
     const double rate = -DEGREE * ear->per_metre;
-    double u[BUNCH], du[BUNCH], value[2][BUNCH], slope[2][BUNCH];
+    double u[STRIP], du[STRIP], value[2][STRIP], slope[2][STRIP];
 #pragma omp simd
-    for (int h = 0; h < BUNCH; h++) {
+    for (int h = 0; h < STRIP; h++) {
         const line_weight w = first_line_weight(&ear->series, over[h]);
         u[h] = value[0][h] = w.u, du[h] = slope[0][h] = w.du;
         value[1][h] = 1, slope[1][h] = 0;
     }
     for (int j = 1; j < ear->series.terms; j++) {
 #pragma omp simd
-        for (int h = 0; h < BUNCH; h++) {
+        for (int h = 0; h < STRIP; h++) {
             const line_weight w = next_line_weight(
                 (line_weight){value[0][h], slope[0][h], value[1][h], slope[1][h], u[h], du[h]});
             value[0][h] = w.value, slope[0][h] = w.slope;
@@ -262,16 +260,15 @@ INLINE green_ray ray_to(const listener *ear, const strip_frame *frame, int64_t h
     return green_trace(&own, kind, ear->xyz[0][h] - y0, ear->xyz[1][h] - y1, ear->xyz[2][h] - y2);
 }
 
-INLINE void trace_bunch(const listener *restrict ear, const strip_frame *restrict frame,
-                        const strip *restrict from, const double *y, int64_t first, int displaced,
-                        int parts, green_kind kind, impulses *restrict to)
+INLINE void trace_strip(const listener *restrict ear, const strip_frame *restrict frame,
+                        const strip *restrict from, const double *y, int displaced, int parts,
+                        green_kind kind, impulses *restrict to)
 {
     const double factor = ear->factor, per_metre = ear->per_metre, last = ear->last,
                  far_factor = -DEGREE * per_metre * factor, y0 = y[0], y1 = y[1], y2 = y[2];
-    double overs[BUNCH], loads[2][BUNCH];
+    double overs[STRIP], loads[2][STRIP];
 #pragma omp simd
-    for (int64_t i = 0; i < BUNCH; i++) {
-        const int64_t h = first + i;
+    for (int64_t h = 0; h < STRIP; h++) {
         const green_ray ray = displaced ? ray_to(ear, frame, h, kind, y0 + from->xyz[0][h],
                                                  y1 + from->xyz[1][h], y2 + from->xyz[2][h])
                                         : ray_to(ear, frame, h, kind, y0, y1, y2);
@@ -279,26 +276,26 @@ INLINE void trace_bunch(const listener *restrict ear, const strip_frame *restric
         arrival = arrival > 0 ? arrival : 0;
         arrival = arrival < last ? arrival : last;
         const double node = arrival + ROUNDER;
-        to->node[i] = node, to->offset[i] = arrival - (node - ROUNDER);
+        to->node[h] = node, to->offset[h] = arrival - (node - ROUNDER);
         const double over = 1 / ray.S, slope = over * far_factor, upwind = ray.along * over;
         const double q = from->term[0][h], far = kind == IN_STILL_AIR ? q : from->far[h];
         const double load =
             over * (from->term[1][h] * ray.x + from->term[2][h] * ray.y + from->term[3][h] * ray.z);
         if (kind == LINE_IN_FLOW) {
-            to->term->near[0][i] = (far + load) * factor;
-            to->term->near[1][i] = q * factor * (1 - upwind);
-            loads[0][i] = load * factor, loads[1][i] = -q * factor * upwind;
-            overs[i] = over;
+            to->term->near[0][h] = (far + load) * factor;
+            to->term->near[1][h] = q * factor * (1 - upwind);
+            loads[0][h] = load * factor, loads[1][h] = -q * factor * upwind;
+            overs[h] = over;
             continue;
         }
         const double spread = over * over * factor;
-        to->term->near[0][i] = load * spread;
-        to->term->far[0][i] = (far + load) * slope;
+        to->term->near[0][h] = load * spread;
+        to->term->far[0][h] = (far + load) * slope;
         if (parts == 2 && kind == IN_FLOW) {
-            to->term->near[1][i] = -q * upwind * spread;
-            to->term->far[1][i] = q * (1 - upwind) * slope;
+            to->term->near[1][h] = -q * upwind * spread;
+            to->term->far[1][h] = q * (1 - upwind) * slope;
         } else if (parts == 2) {
-            to->term->far[1][i] = q * slope;
+            to->term->far[1][h] = q * slope;
         }
     }
     if (kind == LINE_IN_FLOW)
@@ -307,11 +304,11 @@ INLINE void trace_bunch(const listener *restrict ear, const strip_frame *restric
 
 /* With t = x - MOMENT_CENTRES[m], moment m of a delta(t - x) + b delta'(t - x) is a t^7 - 7 b t^6.
  * A line's terms lie `size` apart. */
-INLINE void add_bunch(const impulses *restrict arrived, int parts, green_kind kind, int terms,
+INLINE void add_strip(const impulses *restrict arrived, int parts, green_kind kind, int terms,
                       int64_t size, double *whole, double *thickness)
 {
 #pragma GCC unroll 8
-    for (int h = 0; h < BUNCH; h++) {
+    for (int h = 0; h < STRIP; h++) {
         uint64_t bits;
         memcpy(&bits, arrived->node + h, sizeof bits);
         const int64_t node = (int64_t)(uint32_t)bits * MOMENTS;
@@ -356,33 +353,58 @@ INLINE void listen_at(const workspace *work, int64_t point, int64_t index, liste
                              frame->rotation[2][k][h] * (x[2] - frame->shift[2][h]);
 }
 
-/* Each bunch is added AHEAD bunches after it was traced, so the roots and quotients have time. */
+enum { FETCHED = 2 * GROUP + 2 }; /* nodes that a group's strips are likely to reach */
+
+/* The first of those, about where its middle emitter arrives halfway through the strip. */
+static int64_t first_node(const workspace *work, const emitter_block *group, int64_t index,
+                          int64_t point)
+{
+    const radiator *self = work->sum->radiator;
+    const strip_frame *frame = work->frames + min64(index, work->frame_count - 1);
+    const double *y = group->xyz + 3 * (group->count / 2);
+    double x[3];
+    for (int k = 0; k < 3; k++)
+        x[k] = frame->shift[k][STRIP / 2] + frame->rotation[k][0][STRIP / 2] * y[0] +
+               frame->rotation[k][1][STRIP / 2] * y[1] + frame->rotation[k][2][STRIP / 2] * y[2];
+    const double sample =
+        ((double)index + 0.5) * STRIP * work->substep - UPSAMPLING_TAIL - (double)self->lag[point] +
+        green_travel(&self->green, x, self->field_xyz + 3 * point) / self->sample_length;
+    const double last = (double)(NODES_PER_SAMPLE * work->sum->length - FETCHED);
+    return (int64_t)fmin(fmax(NODES_PER_SAMPLE * sample - FETCHED / 2.0, 0), last);
+}
+
+/* Each strip is added after the next was traced, so the roots and quotients have time. Meanwhile
+ * the next observer's nodes are fetched, which have long left the cache. */
 INLINE void add_strips(const workspace *work, const emitter_block *group, int64_t index, int parts,
                        green_kind kind, double *totals)
 {
-    enum { BUNCHES = STRIP / BUNCH, AHEAD = 3 };
     const radiator *self = work->sum->radiator;
     const strip_frame *frame = work->frames + index;
-    const int64_t size = work->sum->size;
-    const uint64_t bunches = (uint64_t)group->count * BUNCHES;
+    const int64_t size = work->sum->size, count = group->count;
     const double *xyz = group->xyz;
     const int displaced = group->displacement != NULL;
-    _Alignas(64) impulses arrived[AHEAD + 1];
+    _Alignas(64) impulses arrived[2];
     _Alignas(64) listener ear;
     for (int64_t o = 0; o < self->field_points; o++) {
         double *whole = totals + totals_index(self, o, parts, 0) * size,
                *thickness = totals + totals_index(self, o, parts, parts - 1) * size;
+        const int64_t next = (o + 1) % self->field_points;
+        const double *coming = totals + totals_index(self, next, parts, 0) * size +
+                               first_node(work, group, index + (next == 0), next) * MOMENTS;
         listen_at(work, o, index, &ear);
-        for (uint64_t b = 0; b < bunches + AHEAD; b++) {
-            const int64_t e = (int64_t)(b / BUNCHES), first = (int64_t)(b % BUNCHES * BUNCH);
-            impulses *to = arrived + b % (AHEAD + 1);
-            if (b < bunches && displaced)
-                trace_bunch(&ear, frame, work->strips + e, xyz + 3 * e, first, 1, parts, kind, to);
-            else if (b < bunches)
-                trace_bunch(&ear, frame, work->strips + e, xyz + 3 * e, first, 0, parts, kind, to);
-            if (b >= AHEAD)
-                add_bunch(arrived + (b - AHEAD) % (AHEAD + 1), parts, kind, ear.series.terms, size,
-                          whole, thickness);
+        for (int64_t e = 0; e <= count; e++) {
+            if (e < count && displaced)
+                trace_strip(&ear, frame, work->strips + e, xyz + 3 * e, 1, parts, kind,
+                            arrived + e % 2);
+            else if (e < count)
+                trace_strip(&ear, frame, work->strips + e, xyz + 3 * e, 0, parts, kind,
+                            arrived + e % 2);
+            for (int part = 0; part < parts; part++)
+                for (int64_t node = 2 * e; node < 2 * e + 2; node++)
+                    __builtin_prefetch(coming + part * (thickness - whole) + node * MOMENTS, 1, 2);
+            if (e > 0)
+                add_strip(arrived + (e - 1) % 2, parts, kind, ear.series.terms, size, whole,
+                          thickness);
         }
     }
 }
