@@ -45,7 +45,7 @@ static int worthwhile(const merging_use *use, int size)
     int kept = 0;
     for (; kept < size / 2; kept++) {
         const double planning = kept * (15 + 0.08 * kept),
-                     mixing = use->samples * (1 + 0.05 * kept);
+                     mixing = use->samples * (1 + 0.035 * kept);
         if (planning > 0.3 * direct || planning + mixing + direct * kept / size > 0.8 * direct)
             break;
     }
