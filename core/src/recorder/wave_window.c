@@ -12,9 +12,11 @@ enum {
     FITTED = 128,      /* samples next to an end that the prediction is fitted to */
     FEWEST_HEARD = 18, /* of the whole surface. The proof of a shorter record spans its ends. */
     QUIET = 9,         /* samples before the sound begins, which tell its level there */
-    JOINT = 32,     /* samples in which a window's own waves take over from those it was handed */
-    FILTER_NEAR = 8 /* samples beyond which the filter rings only near the half rate */
+    FILTER_NEAR = 8    /* samples beyond which the filter rings only near the half rate */
 };
+/* Samples in which a window's own waves take over from those it was handed. Both ring near the half
+ * rate where their sources break off, and a joint below 64 spreads that into the band. */
+enum { JOINT = 80 };
 #define FADE_STEEPNESS 2.5
 
 typedef struct {
