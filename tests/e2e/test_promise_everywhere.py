@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.signal
 import scipy.spatial
 
 import sonopod as package
@@ -97,6 +98,16 @@ def test_bands_with_few_cycles(tmp_path):
 def test_a_spinning_mode_below_its_cut_on(tmp_path, nearest):
     record = directive.spinning_mode().samples(slice(1000))
     compress(record, tmp_path, "--fmax", 2000, "--nearest", nearest)
+    sonopod("check", tmp_path / "model")
+
+
+def test_caps_that_the_sound_does_not_reach(tmp_path):
+    """Their own is 130 dB below the wall's, and must not fail the model."""
+    angle = np.arange(12) * np.pi / 6
+    ring = 0.04 * np.c_[np.cos(angle), np.sin(angle), 0 * angle]
+    fluxes = np.outer(np.exp(-4j * angle), scipy.signal.hilbert(directive.noise(0))).real
+    record = directive.monopoles(records.cylinder(0.07, 0.6, 0.027), ring, fluxes, samples=800)
+    assert compress(record, tmp_path, "--fmax", 500)["acoustic"]["band_error"] < 0.1
     sonopod("check", tmp_path / "model")
 
 

@@ -71,15 +71,29 @@ static sonopod_status add_segments(summing *job)
     return status;
 }
 
+/* Zones that the sound does not reach leave only the rounding of single precision. So no level is
+ * judged below this share of the whole surface's loudest band. */
+#define SILENCE 1e-12
+
+static double shell_mean(const pressure_history *history, int64_t choice, int shell, int band)
+{
+    double mean = 0;
+    for (int s = 0; s < SENTINELS; s++)
+        mean += levels_at(history, choice, shell * SENTINELS + s)->exact[band] / SENTINELS;
+    return mean;
+}
+
 /* The proof's observers count with the far shell, though not toward its mean. */
 static double find_witness(const sentinels *listeners, const pressure_history *history,
                            int64_t choice, int shell, int bands, witness *found)
 {
     *found = (witness){0};
-    for (int s = 0; s < SENTINELS; s++)
-        for (int i = 0; i < bands; i++)
-            found->mean[i] +=
-                levels_at(history, choice, shell * SENTINELS + s)->exact[i] / SENTINELS;
+    double loudest = 0;
+    for (int i = 0; i < bands; i++)
+        loudest = fmax(loudest, shell_mean(history, 0, shell, i));
+    for (int i = 0; i < bands; i++)
+        found->mean[i] =
+            fmax(shell_mean(history, choice, shell, i), SILENCE / WEAKEST_DIRECTION * loudest);
     double worst = -1;
     for (int64_t o = 0; o < EXACT_OBSERVERS; o++) {
         if ((o < FIRST_PROOF_OBSERVER ? o / SENTINELS : FAR_SHELL) != shell)
