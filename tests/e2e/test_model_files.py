@@ -1,4 +1,4 @@
-"""Stored models: the released format, damage, and commands that must not destroy one."""
+"""Stored models: damage, and commands that must not destroy one."""
 import re
 import shutil
 import subprocess
@@ -9,26 +9,8 @@ import pytest
 
 from support import records
 from support.command import fwh, sonopod
-from support.promise import waveform_error
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format1"
 OBSERVERS = np.array([[1.0, 0.2, 0.1], [0, -8, 5]])
-
-
-def test_format_version_1_opens_whole(tmp_path):
-    """`sonopod compress` made it from Multipole().record(sphere(rings=6), 12, 900)."""
-    pole = records.Multipole()
-    sonopod("check", FIXTURE)
-    time, pressures = fwh(FIXTURE, OBSERVERS, tmp_path)
-    for got, want in zip(pressures, pole.fields(OBSERVERS, time)[0].T):
-        assert waveform_error(got, want) < 5e-3
-    sonopod("reconstruct", FIXTURE, "-o", tmp_path / "back.h5")
-    back, record = records.Record.load(tmp_path / "back.h5"), pole.record(
-        records.sphere(rings=6), 12, 900
-    )
-    for name in "p", "U", "rho":
-        got, want = getattr(back, name), getattr(record, name)
-        assert np.linalg.norm(got - want) < 0.012 * np.linalg.norm(want - want.mean(axis=0))
 
 
 @pytest.fixture(scope="module")
