@@ -5,7 +5,8 @@ import h5py
 import numpy as np
 from scipy.special import hankel2
 
-from support.records import C0, RHO0, Multipole, acoustic_record, carried, distances, sphere
+from support.records import C0, RHO0, Multipole, acoustic_record, carried, distances, flux_fields
+from support.records import sphere
 
 THICKNESS = 0.4  # far more than a face's width, as in many 2-D meshes
 
@@ -88,15 +89,7 @@ def noise(points, places, weights, samples, step, seed=0, mach=(0, 0, 0)):
     cycles, mach = np.fft.rfftfreq(samples), np.array(mach, float)
     white = np.random.default_rng(seed).normal(size=(np.shape(weights)[1], len(cycles), 2))
     fluxes = weights @ (white @ [1, 1j] * np.exp(-((cycles / 0.15) ** 2)) * np.sqrt(samples))
-    ik, p, u = 2j * np.pi * cycles[:, None] / (step * C0), 0, 0
-    for place, flux in zip(places, fluxes):
-        spread, travel, spread_slope, travel_slope = distances(points - place, mach)
-        potential = -1e-4 * flux[:, None] * np.exp(-ik * travel) / (4 * np.pi * spread)
-        own = -potential[..., None] * (
-            ik[..., None] * travel_slope + spread_slope / spread[:, None]
-        )
-        p, u = p - RHO0 * C0 * (ik * potential + own @ mach), u + own
-    return [np.fft.irfft(x, samples, axis=0) for x in (p, u)]
+    return flux_fields(points, places, 1e-4 * fluxes, samples, step, mach)
 
 
 def noise_record(surface, places, weights, samples=1536, step=2e-4):

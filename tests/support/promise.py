@@ -76,10 +76,11 @@ def compare(got, want, step, record_step, fmax):
     )
 
 
-def level_errors(got, want, spans, fmax):
-    """Errors in dB of the promised bands, down to one cycle in a span. Each sound is its times and
-    its pressures [observer, time], at any rate; `spans` [observer, 2] are the times to analyse."""
-    edges = third_octave_edges(min(1 / np.diff(spans).min(), fmax / 2), fmax)
+def level_errors(got, want, spans, fmax, lowest=0):
+    """Errors in dB of the promised bands, down to one cycle in a span or to `lowest` Hz. Each sound
+    is its times and its pressures [observer, time], at any rate; `spans` [observer, 2] are the
+    times to analyse."""
+    edges = third_octave_edges(min(max(1 / np.diff(spans).min(), lowest), fmax / 2), fmax)
 
     def powers(time, pressures):
         step, cosines = np.ptp(time) / (len(time) - 1), [0.35875, -0.48829, 0.14128, -0.01168]

@@ -165,6 +165,18 @@ def distances(offset, mach):
     return spread, (spread - offset @ mach) / beta2, slope, (slope - mach) / beta2
 
 
+def flux_fields(points, places, fluxes, samples, step, mach):
+    """Periodic p' and u' of monopoles at places [source, 3], from their volume fluxes' spectra."""
+    ik, p, u = 2j * np.pi * np.fft.rfftfreq(samples, step)[:, None] / C0, 0, 0
+    for place, flux in zip(places, fluxes):
+        spread, travel, spread_slope, travel_slope = distances(points - place, mach)
+        potential = -flux[:, None] * np.exp(-ik * travel) / (4 * np.pi * spread)
+        slope = ik[..., None] * travel_slope + spread_slope / spread[:, None]
+        own = -potential[..., None] * slope
+        p, u = p - RHO0 * C0 * (ik * potential + own @ mach), u + own
+    return [np.fft.irfft(x, samples, axis=0) for x in (p, u)]
+
+
 def carried(points, motion, time):
     """Where a rigid motion has taken the points: [time, point, 3]."""
     turns = Rotation.from_rotvec(np.outer(time, motion["omega"])).as_matrix()
