@@ -136,8 +136,9 @@ static void limit_by_bands(far_field *self, const double *quiet_ratios, double *
         self->quiet_nearer[i] = mean[i] >= floor_level ? quiet[i] : 0;
         if (nearer > 0 && mean[i] < floor_level)
             quiet[i] = fmax(fmin(quiet[i], nearer), quiet[i] * mean[i] / floor_level);
-        const double weak = fmin(quiet[i], crowded[i]),
-                     steady = fmin(quiet[i] * bias, weak * in_phase / coherence[i]);
+        /* The error of a single source has lobes of its own, and gets half. Many even them out. */
+        const double weak = fmin(quiet[i], crowded[i]), lobes = 1 + coherence[i],
+                     steady = fmin(quiet[i] * bias, weak * in_phase / (lobes * coherence[i]));
         const double strict = fmax(mean[i], floor_level) * fmin(weak * wander, steady / width);
         /* Levels forgive more than a tone's waveform does. */
         const double waveform = WAVEFORM_ERROR * pow(shape->tolerance, 2) * loudest * self->bins;

@@ -102,7 +102,7 @@ static sonopod_status try_new_basis(fitting *job, int64_t tile, int thread)
 }
 
 /* Most waves are silent at most frequencies, and modes mix them up. So a block uses its basis only
- * where that saves this much, as for tones. */
+ * where that saves this much, as for tones and few sources. */
 #define MODES_OF_WAVES 0.9
 
 static void drop_useless_modes(const frame *self, int64_t tile, int thread, double unrotated_bytes)
@@ -111,7 +111,7 @@ static void drop_useless_modes(const frame *self, int64_t tile, int thread, doub
     float *rows = frame_tile(self, tile);
     self->unrotated[tile] =
         estimate_bytes(rows, modes->size, self->bins, frame_tile_steps(self, tile)) +
-            (double)self->growth[tile].size >
+            (double)self->growth[tile].size / likely_uses(self) >
         MODES_OF_WAVES * unrotated_bytes;
     if (!self->unrotated[tile])
         return;
