@@ -101,6 +101,24 @@ def test_a_spinning_mode_below_its_cut_on(tmp_path, nearest):
     sonopod("check", tmp_path / "model")
 
 
+@pytest.mark.parametrize("nearest", [0.054, 0.36], ids=["sources", "waves"])
+def test_a_faint_far_field_under_a_loud_near_field(tmp_path, nearest):
+    """As of a ship's propeller: from 3 to 30 radii the level falls by 35 dB more than with 1/r."""
+    cycles = np.fft.rfftfreq(directive.PERIOD)
+    low = np.fft.irfft(
+        np.fft.rfft([*map(directive.noise, (0, 1))]) * np.exp(-((cycles / 0.03) ** 2))
+    )
+    angle = np.arange(9) * 2 * np.pi / 9
+    places = np.r_[0.1 * np.c_[np.cos(angle), np.sin(angle), 0 * angle], [[0, 0, 0.01]]]
+    spinning = np.outer(np.exp(-3j * angle), scipy.signal.hilbert(low[0])).real
+    fluxes = np.r_[spinning, [3e-5 * low[1]]] / 100
+    record = directive.monopoles(records.sphere(0.18, 14), places, fluxes, c0=1500.0, rho0=1000.0)
+    info = compress(record, tmp_path, "--nearest", nearest)
+    for radii in 10, 100:
+        got, want = listen(record, tmp_path, record.observers((radii,), each=30))
+        assert level_errors(got, want, heard(got), info["fmax"], lowest=40).max() <= 0.1
+
+
 def test_caps_that_the_sound_does_not_reach(tmp_path):
     """Their own is 130 dB below the wall's, and must not fail the model."""
     angle = np.arange(12) * np.pi / 6

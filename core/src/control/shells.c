@@ -10,13 +10,13 @@
 
 #define FAR_RADII 3
 
-/* Two of three far observers are this many times as far. There a source's near field is below a
- * tenth of its far field if k times the radius passes 1/3. */
-#define FARTHER 10
+/* The far shell is this many times as far as that. Among nearer sentinels, a near field that dies
+ * away would make all directions of the true far field pass for exempt. */
+#define FARTHER 30
 
 enum { FEWEST_POSES = 16, MOST_POSES = 256, FORESEEN_INSTANTS = 64, FORESEEN_PLACES = 200000 };
 
-double far_shell_start(const layout *shape)
+double far_start(const layout *shape)
 {
     return fmax(FAR_RADII * shape->radius, shape->radius + shape->nearest);
 }
@@ -142,7 +142,7 @@ static void place_among(const layout *shape, image_set images, int count, double
     for (int64_t i = 0; i < count; i++) {
         double direction[3], stretched[3];
         shell_direction(shape, i, count, direction);
-        add_scaled3(shape->middle, far_shell_start(shape) * (i % 3 ? FARTHER : 1), direction,
+        add_scaled3(shape->middle, far_start(shape) * FARTHER, direction,
                     xyz + 3 * (FAR_SHELL * count + i));
         /* The near rays point the other way, and lean toward the surface's long sides. */
         for (int k = 0; k < 3; k++)
@@ -172,7 +172,6 @@ void place_proof(const layout *shape, double xyz[PROOF_OBSERVERS][3])
     for (int i = 0; i < PROOF_OBSERVERS; i++) {
         double direction[3];
         flatten(shape, directions[i], direction);
-        add_scaled3(shape->middle, far_shell_start(shape) * radii[i] / FAR_RADII, direction,
-                    xyz[i]);
+        add_scaled3(shape->middle, far_start(shape) * radii[i] / FAR_RADII, direction, xyz[i]);
     }
 }

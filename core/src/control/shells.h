@@ -6,8 +6,8 @@
 
 enum { FAR_SHELL, NEAR_SHELL, SHELLS };
 
-/* Metres from the middle at which the far shell begins. */
-double far_shell_start(const layout *shape);
+/* Metres from the middle from which an observer counts as far. */
+double far_start(const layout *shape);
 
 /* Spreads `count` observers over each shell: xyz [SHELLS][count][3]. */
 sonopod_status place_on_shells(const layout *shape, int count, double *xyz);

@@ -89,13 +89,12 @@ static int is_waves(const frame *target)
     return target->owner->id == WAVES;
 }
 
-/* The pressure times distance of a unit source: Farassat 1A's far and near terms, where the far
- * shell begins. */
+/* The pressure times distance of a unit source: Farassat 1A's far and near terms, where observers
+ * begin to be far. */
 static double source_spread(const acoustic_window *self, int bin)
 {
     const layout *shape = self->acoustic->shape;
-    return hypot(bin_omega(self, bin + 0.5 + self->spin) / shape->medium.c0,
-                 1 / far_shell_start(shape)) /
+    return hypot(bin_omega(self, bin + 0.5 + self->spin) / shape->medium.c0, 1 / far_start(shape)) /
            (4 * M_PI);
 }
 
