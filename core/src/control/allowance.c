@@ -147,6 +147,9 @@ static void limit_by_bands(far_field *self, const double *quiet_ratios, double *
         const double spread = COEFFICIENT_SPREAD / self->bins + resolution;
         const double low = i == 0 ? 0 : bands.edges[i] - spread;
         const double high = i == bands.count - 1 ? 1 : bands.edges[i + 1] + spread;
+        /* Below the lowest band, the sound of a long record may be at the floor unseen. */
+        if (i == 0 && self->may_be_long)
+            allowed[0] = fmin(allowed[0], floor_level * WEAKEST_DIRECTION * wander);
         for (int b = 0; b < self->bins; b++) {
             if (bin_frequency(self, b) <= low || bin_frequency(self, b) >= high)
                 continue;
@@ -303,6 +306,7 @@ sonopod_status find_allowance(const pressure_history *history, const stream *aco
                      .first = history->radiated - history->reach - length,
                      .length = length,
                      .record = max64(record, acoustic->expected - 2 * history->reach),
+                     .may_be_long = acoustic->expected == 0 || acoustic->expected > BAND_SEGMENT,
                      .stride = length},
                     history,
                     acoustic->ranks,
