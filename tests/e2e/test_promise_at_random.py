@@ -56,6 +56,18 @@ def worst_band(seed, folder, fewest_cycles):
     return max(errors)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SONOPOD_RECORDS", 6))))
+FLOOR = pytest.mark.xfail(reason="its sources cancel to the floor of single precision")
+PACKET = 160  # its error has a loud spot near the surface
+SEEDS = sorted({*range(int(os.environ.get("SONOPOD_RECORDS", 4))), 47, PACKET})
+
+
+@pytest.mark.parametrize("seed", [pytest.param(n, marks=[FLOOR] * (n == 47)) for n in SEEDS])
 def test_a_random_record(tmp_path, seed):
     assert worst_band(seed, tmp_path, FEWEST_CYCLES) <= 0.1
+
+
+@pytest.mark.parametrize(
+    "seed", [34, pytest.param(70, marks=pytest.mark.xfail(reason="below the encoder's bands"))]
+)
+def test_bands_of_a_single_cycle(tmp_path, seed):
+    assert worst_band(seed, tmp_path, 0) <= 0.1

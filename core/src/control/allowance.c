@@ -30,6 +30,7 @@ enum { SHORTEST_RECORD = 16 };
 #define MOST_AVERAGED 2048   /* samples: a longer record may be loud only this long */
 #define AVERAGED_SHARE 0.5   /* of a record: the most that a level averages over */
 #define UNSEEN_DIP 2         /* the weakest sentinel over the weakest direction */
+#define UNSEEN_FALL 1e-3     /* from the lowest band to those below it */
 #define CROWDED_DIP 4        /* as that where all are alike: the worst of hundreds is 4 rms out */
 #define BIAS_SHARE 0.5       /* of the tolerance, for what is rounded to zero */
 #define LARGEST_BIASED_TOLERANCE 0.3 /* dB: a wider one allows no more of that */
@@ -42,6 +43,7 @@ enum { SHORTEST_RECORD = 16 };
 #define FEW_LINES 80                 /* with this many, LINE_SHARE is halved */
 #define OPENING_SLOPE 30             /* above fmax, decades of error per fmax */
 #define OPENING_DECADES 2.5
+#define LOUD_SPOTS 3.5     /* of a single source's error near the faces, beyond its mean */
 #define COHERENT_SHARE 0.7 /* of the power at which an error in phase uses up the tolerance */
 
 /* Each sentinel's spectrum over its latest samples. */
@@ -136,9 +138,10 @@ static void limit_by_bands(far_field *self, const double *quiet_ratios, double *
         self->quiet_nearer[i] = mean[i] >= floor_level ? quiet[i] : 0;
         if (nearer > 0 && mean[i] < floor_level)
             quiet[i] = fmax(fmin(quiet[i], nearer), quiet[i] * mean[i] / floor_level);
-        /* The error of a single source has lobes of its own, and gets half. Many even them out. */
-        const double weak = fmin(quiet[i], crowded[i]), lobes = 1 + coherence[i],
-                     steady = fmin(quiet[i] * bias, weak * in_phase / (lobes * coherence[i]));
+        /* Close to the faces, a single source's error has loud spots. Many even them out. */
+        const double weak = fmin(quiet[i], crowded[i]),
+                     spots = 1 + (self->is_close ? LOUD_SPOTS * pow(coherence[i], 4) : 0),
+                     steady = fmin(quiet[i] * bias, weak * in_phase / (spots * coherence[i]));
         const double strict = fmax(mean[i], floor_level) * fmin(weak * wander, steady / width);
         /* Levels forgive more than a tone's waveform does. */
         const double waveform = WAVEFORM_ERROR * pow(shape->tolerance, 2) * loudest * self->bins;
@@ -147,9 +150,10 @@ static void limit_by_bands(far_field *self, const double *quiet_ratios, double *
         const double spread = COEFFICIENT_SPREAD / self->bins + resolution;
         const double low = i == 0 ? 0 : bands.edges[i] - spread;
         const double high = i == bands.count - 1 ? 1 : bands.edges[i + 1] + spread;
-        /* Below the lowest band, the sound of a long record may be at the floor unseen. */
+        /* Below the lowest band, the sound of a long record may fall away unseen. */
         if (i == 0 && self->may_be_long)
-            allowed[0] = fmin(allowed[0], floor_level * WEAKEST_DIRECTION * wander);
+            allowed[0] = fmin(allowed[0], fmax(UNSEEN_FALL * mean[0], floor_level) *
+                                              WEAKEST_DIRECTION * wander);
         for (int b = 0; b < self->bins; b++) {
             if (bin_frequency(self, b) <= low || bin_frequency(self, b) >= high)
                 continue;
@@ -266,6 +270,7 @@ static sonopod_status allow_for_choice(void *context, int64_t choice, int thread
     periodogram_init(&memory, self.length, LINE_BETA, &self.lines);
     sonopod_status status = pool_status(&memory);
     for (int shell = NEAR_SHELL; !status && shell >= FAR_SHELL; shell--) {
+        self.is_close = shell == NEAR_SHELL && self.shape->nearest < self.shape->radius;
         mix_zones(&self, job->history, shell, choice - 1);
         status = allow(&self, job->limits + (choice * SHELLS + shell) * self.bins);
     }

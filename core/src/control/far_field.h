@@ -11,6 +11,7 @@ typedef struct {
     int64_t first, length; /* of `signals` */
     int64_t record;    /* samples of the whole surface's sound so far, or that are sure to come */
     int may_be_long;   /* it may come to have more than one segment of the analysis */
+    int is_close;      /* the shell lies within a radius of the faces */
     double decimation; /* input steps per sample */
     double *signals;   /* [SENTINELS][length] */
     double *density;   /* [SENTINELS][stride] */
