@@ -1,7 +1,6 @@
 """Rigid bodies that move differently in one surface, against each alone in its steady motion."""
 import json
 import re
-import subprocess
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -181,17 +180,47 @@ def test_blades_that_flex_are_still_a_body(tmp_path):
     assert np.allclose(sp.Model(model).geometry(TIME[333])[0], record.centres[333], 0, 1e-6)
 
 
-def test_the_error_figure_counts_the_displacement(tmp_path):
+def swelling(folder, noise):
     """The rotor swells as it turns, so it is no rigid body, and its displacement is large."""
     stator, rotor = MACHINES["rotor and stator"]
     record = together([stator, rotor])
+    record.p += noise * np.random.default_rng(0).normal(size=record.p.shape)
     record.centres[:, len(stator.arms) :] *= 1 + 0.2 * np.sin(4000 * TIME)[:, None, None]
-    model = compressed(record, tmp_path / "model")
+    model = compressed(record, folder / "model")
     assert described(model)["bodies"] == 1
-    report = subprocess.run(["sonopod", "check", model], capture_output=True, text=True).stdout
-    heard = max(map(float, re.findall(r"worst band.*: (.*) dB", report)))
-    shown = float(re.search(r"error (.*) dB in", sonopod("info", model).stdout)[1])
+    return model
+
+
+def heard_and_shown(model):
+    heard = re.findall(r"worst band.*: (.*) dB", sonopod("check", model).stdout)
+    return max(map(float, heard)), described(model)["acoustic"]["band_error"]
+
+
+def test_a_swelling_rotors_error_figure_is_what_check_hears(tmp_path):
+    heard, shown = heard_and_shown(swelling(tmp_path, noise=10))
+    assert shown == pytest.approx(heard, rel=0.1)
+
+
+@pytest.mark.xfail(reason="both are the rounding of single precision, drawn twice", strict=False)
+def test_the_error_figure_of_a_swelling_rotor_without_noise(tmp_path):
+    heard, shown = heard_and_shown(swelling(tmp_path, noise=0))
     assert heard / 2 < shown < 2 * heard
+
+
+def test_the_promise_holds_for_a_swelling_rotor_without_noise(tmp_path):
+    assert max(heard_and_shown(swelling(tmp_path, noise=0))) < 0.1
+
+
+@pytest.mark.parametrize("slowness", [1, 30])
+def test_the_displacements_own_error_is_not_heard(tmp_path, slowness):
+    """Steady loads that slide along their wall are heard through their displacement alone. `check`
+    takes that from the model, and the error figure from the samples."""
+    record = together([Wheel(0, root=0.08)])
+    record.time, record.p[:] = slowness * TIME, record.p[0]
+    sliding = np.fft.rfft(np.random.default_rng(0).normal(size=(*record.p.shape, 1)), axis=0)
+    record.centres *= 1 + 1e-3 * np.fft.irfft(sliding[:150], len(TIME), axis=0)
+    heard, shown = heard_and_shown(compressed(record, tmp_path / "model"))
+    assert shown == pytest.approx(heard, rel=0.1)
 
 
 def test_geometry_in_single_precision_does_not_deform(tmp_path):

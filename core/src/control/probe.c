@@ -49,8 +49,10 @@ static sonopod_status whole_error(const frame *target, int64_t tile, int thread)
     return SONOPOD_OK;
 }
 
-sonopod_status error_series(const frame *target, int64_t tile, int fade, int thread, int64_t stride,
-                            float *series)
+/* A tile's error in time: series [rows][stride], from the start of the window's left overlap. The
+ * record's ends are faded over `fade` samples; without that, it is the reader's whole error. */
+static sonopod_status error_series(const frame *target, int64_t tile, int fade, int thread,
+                                   int64_t stride, float *series)
 {
     const window *span = &target->span;
     float fading[LONGEST_FADE];

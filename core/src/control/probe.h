@@ -11,11 +11,6 @@
 sonopod_status probe_error(const frame *target, const sentinels *far_field, const double *allowed,
                            double *loads);
 
-/* A tile's error in time: series [rows][stride], from the start of the window's left overlap. The
- * record's ends are faded over `fade` samples; without that, it is the reader's whole error. */
-sonopod_status error_series(const frame *target, int64_t tile, int fade, int thread, int64_t stride,
-                            float *series);
-
 /* Adds what the window's error radiates to the exact observers to `error`, which is laid out like
  * the history's exact signals. Collective. */
 sonopod_status radiate_error(const frame *target, const sentinels *far_field,

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { SERIES = 4 + 3 }; /* of a face: its sources, and its displacement */
-
 /* One more sample than the backlog's ends a window's error. */
 static int64_t series_length(const stream *deformation)
 {
@@ -12,7 +10,7 @@ static int64_t series_length(const stream *deformation)
 
 static int64_t recent_values(const stream *deformation)
 {
-    return SERIES * deformation->share.faces * series_length(deformation);
+    return 3 * deformation->share.faces * series_length(deformation);
 }
 
 int64_t recent_bytes(const stream *deformation)
@@ -44,22 +42,19 @@ static void recall_series(const recalling *job, const backlog *from, int64_t cha
         series[i] = series[pure];
 }
 
-sonopod_status recall_window(pool *memory, const sentinels *far_field, const stream *acoustic,
-                             stream *deformation)
+sonopod_status recall_window(pool *memory, const sentinels *far_field, stream *deformation)
 {
     recent_window *recent = &deformation->recent;
-    const int64_t faces = acoustic->share.faces, left = stream_window(acoustic).left,
-                  first = acoustic->first - left - DISPLACEMENT_MARGIN;
+    const int64_t faces = deformation->share.faces, left = stream_window(deformation).left,
+                  first = deformation->first - left - DISPLACEMENT_MARGIN;
     const int follows = recent->series && left > 0;
     if (!recent->series) {
         recent->series = NEW(memory, recent_values(deformation), float);
-        TRY(team_agree(acoustic->ranks, pool_status(memory)));
+        TRY(team_agree(deformation->ranks, pool_status(memory)));
     }
-    const recalling job = {acoustic->first - first, left, follows ? first - recent->first : -1,
+    const recalling job = {deformation->first - first, left, follows ? first - recent->first : -1,
                            series_length(deformation)};
     float *series = recent->series;
-    for (int64_t c = 0; c < 4 * faces; c++, series += job.length)
-        recall_series(&job, &acoustic->waiting, c, far_field->zero[c], series);
     for (int64_t c = 0; c < 3 * faces; c++, series += job.length) {
         const int64_t channel = c / 3 * DEFORMATION_VALUES + c % 3;
         recall_series(&job, &deformation->waiting, channel, far_field->deformation_zero[channel],
@@ -67,11 +62,6 @@ sonopod_status recall_window(pool *memory, const sentinels *far_field, const str
     }
     recent->first = first;
     return SONOPOD_OK;
-}
-
-static const float *series_of(const stream *deformation, int64_t index)
-{
-    return deformation->recent.series + index * series_length(deformation) + DISPLACEMENT_MARGIN;
 }
 
 void place_recent(const sentinels *far_field, int64_t tile, const window *span,
@@ -83,12 +73,7 @@ void place_recent(const sentinels *far_field, int64_t tile, const window *span,
         block->stride + 2LL * DISPLACEMENT_MARGIN > series_length(deformation))
         return;
     const int64_t face = stream_first_channel(deformation, tile) / DEFORMATION_VALUES;
-    block->displacement = series_of(deformation, 4 * deformation->share.faces + 3 * face);
     block->displacement_stride = series_length(deformation);
-}
-
-const float *recent_sources(const sentinels *far_field, int64_t tile)
-{
-    const stream *deformation = far_field->deformation;
-    return series_of(deformation, stream_first_channel(deformation, tile) / DEFORMATION_VALUES * 4);
+    block->displacement =
+        deformation->recent.series + 3 * face * block->displacement_stride + DISPLACEMENT_MARGIN;
 }

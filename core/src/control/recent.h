@@ -1,14 +1,13 @@
-/* A deforming surface's sources and displacements over the window under way, with its overlaps. The
- * backlogs have them folded, and lose them to the transform. */
+/* A deforming surface's displacements over the window under way, with its overlaps. The backlog has
+ * them folded, and loses them to the transform. */
 #pragma once
 
 #include "control/sentinels.h"
 
-/* Brings the deformation's `recent` up to the window that begins the backlogs, in `memory` at
+/* Brings the deformation's `recent` up to the window that begins its backlog, in `memory` at
  * first. After a restart the left overlap is unknown, and the next sample holds there. Collective.
  */
-sonopod_status recall_window(pool *memory, const sentinels *far_field, const stream *acoustic,
-                             stream *deformation);
+sonopod_status recall_window(pool *memory, const sentinels *far_field, stream *deformation);
 
 /* What that takes. */
 int64_t recent_bytes(const stream *deformation);
@@ -17,6 +16,3 @@ int64_t recent_bytes(const stream *deformation);
  * the window last recalled. */
 void place_recent(const sentinels *far_field, int64_t tile, const window *span,
                   emitter_block *block);
-
-/* That tile's sources [faces][4][the displacement's stride], from the same sample on. */
-const float *recent_sources(const sentinels *far_field, int64_t tile);

@@ -380,10 +380,8 @@ sonopod_status code_acoustics(stream *acoustic, window span, const sentinels *fa
         status = set_allowance(&self);
     if (!status)
         status = code_window(&self, tuning, trials, &kept);
-    if (!status)
+    if (!status) {
         history_add_error(history, kept->error);
-    /* A deformation adds its error first, and is then measured with this. */
-    if (!status && !has_stream(acoustic->shape, DEFORMATION)) {
         status = team_agree(acoustic->ranks, measure_error(far_field, acoustic->shape, &self.heard,
                                                            history, &totals->band_error, out));
     }

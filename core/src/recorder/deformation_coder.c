@@ -1,6 +1,6 @@
 #include "recorder/deformation_coder.h"
 
-#include "control/misplacement.h"
+#include "recorder/frame.h"
 
 /* Of the finest error that the sources are allowed in any bin, in amplitude. */
 #define ERROR_SHARE 0.1
@@ -59,8 +59,6 @@ sonopod_status code_deformation(stream *deformation, window span, const deformed
     }
     if (!status)
         status = frame_fit(&target);
-    if (!status && heard)
-        status = radiate_misplacement(&target, heard->far_field, heard->acoustic, heard->history);
     if (!status)
         status = frame_write(&target, 0, out);
     frame_close(&target);

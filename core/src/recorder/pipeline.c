@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "control/recent.h"
-#include "control/witness.h"
 #include "recorder/deformation_coder.h"
 #include "recorder/recorder.h"
 
@@ -139,18 +138,13 @@ static sonopod_status code_sources(sonopod_recorder *self, int at_end, pressure_
         return deforms ? code_deformation(deformation, moved, NULL, out) : SONOPOD_OK;
     const window span = at_end ? stream_rest(acoustic) : stream_window(acoustic);
     const deformed_sources heard = {acoustic,
-                                    deforms ? source_strength(acoustic, self->far_field.zero) : 0,
-                                    &self->far_field, history};
+                                    deforms ? source_strength(acoustic, self->far_field.zero) : 0};
     if (deforms)
-        TRY(recall_window(&self->band_memory, &self->far_field, acoustic, deformation));
+        TRY(recall_window(&self->band_memory, &self->far_field, deformation));
     TRY(sentinels_radiate(&self->far_field, acoustic, at_end, history));
     TRY(code_acoustics(acoustic, span, &self->far_field, history, &state->acoustics, &state->totals,
                        out));
-    if (!deforms)
-        return SONOPOD_OK;
-    TRY(code_deformation(deformation, moved, &heard, out));
-    return team_agree(self->ranks, measure_error(&self->far_field, &self->shape, &span, history,
-                                                 &state->totals.band_error, out));
+    return deforms ? code_deformation(deformation, moved, &heard, out) : SONOPOD_OK;
 }
 
 static sonopod_status code_full_windows(sonopod_recorder *self, bytes *out)
