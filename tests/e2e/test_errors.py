@@ -58,6 +58,11 @@ def test_the_level_follows_a_sound_that_grows(tmp_path):
     assert np.abs(so_far - level((grown**2 + grown + 1) / 3))[2:].max() < 0.1
 
 
+def test_an_observer_on_the_axis_has_an_azimuth_of_zero(tmp_path, model):
+    sonopod("fwh", model, "--observer", "0,0,-10", "--centre", "1e-7,2e-7,0", "-o", tmp_path)
+    assert read_table(tmp_path / "levels.csv")["azimuth (deg)"] == [0]
+
+
 def test_tables_measure_from_the_given_centre_and_axis(tmp_path, model):
     origin = "--centre", "0.3,0,0.1", "--polar-axis", "2,0,0"
     sonopod("fwh", model, "--arc", "2,30,150,3", "--observer", "0.3,0,3.1", *origin, "-o", tmp_path)

@@ -98,7 +98,9 @@ def levels_section(folder: Path, printed: str, solid: bool, origin: str) -> Iter
             f" The first {MOST_LISTED} of {len(rows)} observers." if len(rows) > MOST_LISTED else ""
         ),
     )
-    yield table(titles, cells)
+    # Places and levels side by side can be wider than a page.
+    yield table(titles[:7], (row[:7] for row in cells))
+    yield table(titles[:1] + titles[7:], (row[:1] + row[7:] for row in cells))
     if (folder / "power.csv").exists():
         _, overall, weighted, *_ = read_rows(folder / "power.csv")
         yield tag(

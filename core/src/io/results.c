@@ -203,7 +203,8 @@ static sonopod_status write_totals(writer *self)
         memcpy(rows[o], of->part.observer.xyz, sizeof of->part.observer.xyz);
         rows[o][3] = norm3(d);
         rows[o][4] = atan2(hypot(d[0], d[1]), d[2]) * 180 / M_PI;
-        rows[o][5] = atan2(d[1], d[0]) * 180 / M_PI;
+        /* On the axis, the centre's rounding would decide the azimuth. */
+        rows[o][5] = hypot(d[0], d[1]) > 1e-5 * rows[o][3] ? atan2(d[1], d[0]) * 180 / M_PI : 0;
         rows[o][6] = of->totals[OVERALL] + sonopod_spreading_loss(all->sound, &all->settings, o);
         memcpy(rows[o] + PLACE, of->totals, sizeof of->totals);
         rows[o][TIMES] = all->sound->start + (double)of->part.first * all->sound->step;
