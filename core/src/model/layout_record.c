@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "fwh/scene.h"
 #include "model/layout_surface.h"
 #include "surface/symmetry.h"
 
@@ -55,6 +56,23 @@ static void get_symmetry(cursor *in, sonopod_symmetry *symmetry)
         get(&stored, symmetry, stored.left);
 }
 
+/* A corner is kept to a millionth of the narrowest face. Its lower bits then pack into nothing. */
+static void put_points(bytes *out, const sonopod_surface *surface)
+{
+    double narrowest = surface->volume ? 0 : INFINITY;
+    for (int64_t i = 0; i < surface->faces; i++)
+        narrowest = fmin(narrowest, face_width(surface, i));
+    const double grain = exp2(floor(log2(1e-6 * narrowest)));
+    pool scratch = {0};
+    double *xyz = pool_copy(&scratch, surface->point_xyz, 3 * surface->points, sizeof *xyz);
+    out->failed |= !xyz;
+    for (int64_t i = 0; xyz && grain > 0 && i < 3 * surface->points; i++)
+        xyz[i] -= remainder(xyz[i], grain);
+    if (xyz)
+        put_packed(out, xyz, 3 * surface->points, sizeof *xyz);
+    pool_free(&scratch);
+}
+
 static void put_surface(bytes *out, const layout *self)
 {
     const sonopod_surface *surface = &self->surface;
@@ -71,7 +89,7 @@ static void put_surface(bytes *out, const layout *self)
         put_packed(out, surface->cell_sizes, surface->zones, sizeof(double));
     put_packed(out, surface->zone, surface->faces, sizeof(int32_t));
     if (surface->points > 0) {
-        put_packed(out, surface->point_xyz, 3 * surface->points, sizeof(double));
+        put_points(out, surface);
         put_packed(out, surface->face_offsets, surface->faces + 1, sizeof(int64_t));
         put_packed(out, surface->face_vertices, surface->face_offsets[surface->faces],
                    sizeof(int64_t));
