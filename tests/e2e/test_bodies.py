@@ -10,7 +10,7 @@ import sonopod as sp
 from support.command import fwh, sonopod
 from support.moving import turned
 from support.promise import compare, waveform_error
-from support.records import C0, P0, RHO0, Record
+from support.records import C0, P0, RHO0, Record, sphere
 
 TIME = np.arange(500) * 6e-5
 MICS = np.array([(1.5, 0.3, 0.4), (-0.7, 2, -1.5), (0.1, -0.3, 0.12), (0.25, 0.1, -0.1)])
@@ -133,18 +133,48 @@ def test_bodies_are_found_step_by_step(tmp_path):
 
 @pytest.mark.parametrize("gain, planned", [(0, 0.2), (1e3, 0.4)])
 def test_the_sample_rate_suits_the_fastest_body(tmp_path, gain, planned):
-    """A speed that changes is planned for with a reserve."""
+    """A speed that changes is planned for with a reserve. A close pass shifts the band further."""
     rotor, stator = Wheel(0.2 * C0 / 0.04), Wheel(0, root=0.3)
     moved = rotor.geometry(rotor.omega * TIME + gain * TIME**2)
     centres, areas = map(np.hstack, zip(moved, stator.geometry()))
     surface = sp.Surface(centres[0], areas[0], solid=True, motion=sp.Motion(unsteady=True))
     air, p = sp.Medium(C0, RHO0, P0), np.hstack([rotor.p, stator.p])
-    with sp.Recorder(tmp_path, surface, air, TIME[1], fmax=1000, fields=[]) as recorder:
+    with sp.Recorder(
+        tmp_path, surface, air, TIME[1], fmax=1000, nearest=0.1, fields=[]
+    ) as recorder:
         for n in range(100):
             recorder.place(TIME[n], centres[n], areas[n])
             if n >= 2:
                 recorder.push(TIME[n], p[n])
-    assert 0.4 / sp.Model(tmp_path).step == pytest.approx(1000 * (1 + planned), rel=0.01)
+    shift = np.hypot(1000 * planned, 0.2 * C0 / (np.pi * 0.1))
+    assert 0.4 / sp.Model(tmp_path).step == pytest.approx(1000 + shift, rel=0.01)
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_body_may_swing_to_where_the_encoder_listens(tmp_path, saved):
+    """After a save the encoder has heard something there, and before one it has not."""
+    ball = sphere(0.04, 6)
+    p = P0 + np.random.default_rng(0).normal(size=(len(TIME), len(ball["areas"])))
+    swing = 0.03 * np.sin(600 * TIME) * np.tanh(TIME / 0.015) ** 2
+    centres = ball["centres"] + swing[:, None, None] * [0.3, 0, 1]
+    areas = ball["areas"] + 0 * centres
+    surface = sp.Surface(centres[0], areas[0], solid=True, motion=sp.Motion(unsteady=True))
+    model = tmp_path / "placed"
+    with sp.Recorder(model, surface, sp.Medium(C0, RHO0, P0), TIME[1], fields=[]) as recorder:
+        for n, time in enumerate(TIME):
+            recorder.place(time, centres[n], areas[n])
+            if n >= 4:
+                recorder.push(time, p[n])
+            if saved and n == 60:
+                recorder.save()
+    record = Record(TIME[4:], centres[4:], areas[4:], p[4:], attributes=WALL)
+    known = compressed(record, tmp_path / "known")
+    assert max(heard_and_shown(model)) < 0.1
+    assert described(model)["bytes"] < 1.25 * described(known)["bytes"]
+    sounds = [fwh(source, MICS, tmp_path)[1] for source in (model, f"{known}.h5")]
+    both = np.isfinite(sum(sounds))
+    got, want = ([p[kept] for p, kept in zip(signals, both)] for signals in sounds)
+    assert compare(got, want, TIME[1], TIME[1], 0.4 / TIME[1]).band <= 0.1
 
 
 def test_a_body_may_split_off_later(tmp_path):

@@ -115,6 +115,19 @@ def test_a_steady_orbit_may_speed_up(case):
     assert difference([(time, p)], [(time, exact)]) < 0.15
 
 
+def test_a_wall_may_swing_by_most_of_its_radius(case):
+    """It comes to where the encoder listened at the first write, which a restart must know."""
+    case.replace("system/fvSchemes", "backward", "Euler")
+    make_incompressible(case)
+    move(case, "oscillatingLinearMotion; amplitude (0.08 0 0); omega 150;")
+    entries = entry("startTime 0.001;", WALL)
+    case.run(entries, every=15, extra="deltaT 2e-4; endTime 0.012;")
+    case.decompose(2)
+    assert "continued from" in case.run(entries, every=50, extra="deltaT 2e-4; endTime 0.04;")
+    case.tool("sonopod", "check", case.model)
+    assert len(case.info()["stretches"]) == 1 and case.info()["acoustic"]["band_error"] < 0.1
+
+
 def test_walls_that_begin_to_move_begin_a_new_record(case):
     shake(case, "oscillating", still=20)
     log = case.run(entry(surface=WALL), steps=60)

@@ -24,21 +24,37 @@ void history_add_error(pressure_history *self, const double *error)
     cblas_daxpy((int)history_signals_size(self), 1, error, 1, history_error_at(self, 0, 0), 1);
 }
 
+static sonopod_status make_way(sentinels *self, const layout *shape)
+{
+    double *xyz[SENTINELS + SHELL_PROBES];
+    int moved[SENTINELS + SHELL_PROBES];
+    for (int i = 0; i < SENTINELS; i++)
+        xyz[i] = self->places.xyz[NEAR_SHELL * SENTINELS + i];
+    for (int i = 0; i < SHELL_PROBES; i++)
+        xyz[SENTINELS + i] = self->places.probe_xyz[NEAR_SHELL * SHELL_PROBES + i];
+    TRY(keep_clear(shape, SENTINELS + SHELL_PROBES, xyz, moved));
+    for (int i = 0; i < SENTINELS; i++)
+        self->places.displaced |= moved[i] && self->history.radiated > 0;
+    return SONOPOD_OK;
+}
+
 sonopod_status sentinels_follow(sentinels *self, const layout *shape)
 {
+    if (shape->surface.motion.knots > 0 && shape->passes == 0)
+        TRY(make_way(self, shape));
     for (int i = 0; i < EXACT_OBSERVERS; i++)
-        self->distances[i] = layout_spreading(shape, self->xyz[i]);
+        self->distances[i] = layout_spreading(shape, self->places.xyz[i]);
     for (int i = 0; i < PROBES; i++)
-        self->probe_distances[i] = layout_spreading(shape, self->probe_xyz[i]);
+        self->probe_distances[i] = layout_spreading(shape, self->places.probe_xyz[i]);
     sentinels_free(self);
     self->all = self->probes = NULL;
-    TRY(layout_radiator(shape, EXACT_OBSERVERS, self->xyz[0], &self->all));
-    return layout_radiator(shape, PROBES, self->probe_xyz[0], &self->probes);
+    TRY(layout_radiator(shape, EXACT_OBSERVERS, self->places.xyz[0], &self->all));
+    return layout_radiator(shape, PROBES, self->places.probe_xyz[0], &self->probes);
 }
 
 sonopod_status sentinels_init(pool *memory, layout *shape, int hop, int resumed, sentinels *self)
 {
-    double(*xyz)[3] = self->xyz, (*probe_xyz)[3] = self->probe_xyz;
+    double(*xyz)[3] = self->places.xyz, (*probe_xyz)[3] = self->places.probe_xyz;
     TRY(place_on_shells(shape, SENTINELS, xyz[0]));
     TRY(place_on_shells(shape, SHELL_PROBES, probe_xyz[0]));
     place_proof(shape, xyz + FIRST_PROOF_OBSERVER);

@@ -40,6 +40,12 @@ typedef struct {
     double *signals;
 } pressure_history;
 
+/* These depend on how the surface has moved so far, so a checkpoint keeps them. */
+typedef struct {
+    double xyz[EXACT_OBSERVERS][3], probe_xyz[PROBES][3];
+    int64_t displaced; /* near sentinels have stepped back since they first heard something */
+} listener_places;
+
 typedef struct {
     const double *centres; /* [faces][3] of this rank, unrounded, in the tiles' order */
     const double *zero; /* a moving surface radiates the constants too, which the rows leave out */
@@ -48,14 +54,15 @@ typedef struct {
     double origin; /* the time of sample 0 */
     radiator *all;
     radiator *probes; /* further observers, for the encoder's own error */
-    double xyz[EXACT_OBSERVERS][3], probe_xyz[PROBES][3];
+    listener_places places;
     double distances[EXACT_OBSERVERS], probe_distances[PROBES];
     pressure_history history;
 } sentinels;
 
 /* Places the proof's observers in the layout, unless `resumed`. Call sentinels_free either way. */
 sonopod_status sentinels_init(pool *memory, layout *shape, int hop, int resumed, sentinels *self);
-/* Takes up the surface's paths, as the layout has them now, and the observers' places. */
+/* Takes up the surface's paths, as the layout has them now, and keeps the observers clear of them.
+ */
 sonopod_status sentinels_follow(sentinels *self, const layout *shape);
 void sentinels_free(sentinels *self);
 

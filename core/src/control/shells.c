@@ -14,6 +14,9 @@
  * away would make all directions of the true far field pass for exempt. */
 #define FARTHER 30
 
+/* Of `nearest`: a listener steps back once the surface comes this close. */
+#define CLOSEST_SHARE 0.7
+
 enum { FEWEST_POSES = 16, MOST_POSES = 256, FORESEEN_INSTANTS = 64, FORESEEN_PLACES = 200000 };
 
 double far_start(const layout *shape)
@@ -77,34 +80,75 @@ static double clearance(const layout *shape, image_set images, const double dire
     return along;
 }
 
+/* Some of the places that the faces have between these times, apart from the flight. */
+static sonopod_status find_passed(pool *memory, sonopod_surface seen, time_axis times,
+                                  sonopod_surface *passed)
+{
+    const int64_t instants = min64(times.count, FORESEEN_INSTANTS),
+                  every = instants * seen.faces / FORESEEN_PLACES + 1;
+    memset(seen.motion.velocity, 0, sizeof seen.motion.velocity);
+    pool scratch = {0};
+    double *centres = NEW(&scratch, 3 * seen.faces, double),
+           *places = NEW(memory, 3 * instants * (seen.faces / every + 1), double);
+    scratch.failed |= !places;
+    sonopod_status status = pool_status(&scratch);
+    *passed = (sonopod_surface){.centres = places};
+    for (int64_t n = 0; !status && n < instants; n++) {
+        /* Unevenly, so as not to keep step with a period. */
+        const double share = ((double)n + fmod((double)(n * n) * M_SQRT2, 1)) / (double)instants;
+        status = sonopod_surface_at(
+            &seen, axis_time(&times, (int64_t)(share * (double)times.count)), centres, NULL, NULL);
+        for (int64_t i = n % every; !status && i < seen.faces; i += every)
+            memcpy(places + 3 * passed->faces++, centres + 3 * i, sizeof(double[3]));
+    }
+    pool_free(&scratch);
+    return status;
+}
+
 sonopod_status foresee_faces(pool *memory, const sonopod_surface *surface, layout *shape)
 {
     const sonopod_deformation *sway = surface->deformation;
     const time_axis times =
         sway ? (time_axis){sway->samples, 1, sway->times, sway->start, sway->step}
              : knot_times(&surface->motion);
-    const int64_t instants = min64(times.count, FORESEEN_INSTANTS),
-                  every = instants * surface->faces / FORESEEN_PLACES + 1;
-    if (instants == 0 || !has_stream(shape, ACOUSTIC) ||
+    if (times.count == 0 || !has_stream(shape, ACOUSTIC) ||
         surface_sway(surface, shape->middle) > shape->radius)
         return SONOPOD_OK;
-    sonopod_surface seen = *surface;
-    memset(seen.motion.velocity, 0, sizeof seen.motion.velocity);
-    pool scratch = {0};
-    double *centres = NEW(&scratch, 3 * surface->faces, double),
-           *passed = NEW(memory, 3 * instants * (surface->faces / every + 1), double);
-    scratch.failed |= !passed;
-    sonopod_status status = pool_status(&scratch);
-    shape->passed = passed;
-    for (int64_t n = 0; !status && n < instants; n++) {
-        /* Unevenly, so as not to keep step with a period. */
-        const double share = ((double)n + fmod((double)(n * n) * M_SQRT2, 1)) / (double)instants;
-        status = sonopod_surface_at(
-            &seen, axis_time(&times, (int64_t)(share * (double)times.count)), centres, NULL, NULL);
-        for (int64_t i = n % every; !status && i < surface->faces; i += every)
-            memcpy(passed + 3 * shape->passes++, centres + 3 * i, sizeof(double[3]));
-    }
-    pool_free(&scratch);
+    sonopod_surface passed;
+    TRY(find_passed(memory, *surface, times, &passed));
+    shape->passes = passed.faces, shape->passed = passed.centres;
+    return SONOPOD_OK;
+}
+
+static int step_back(const layout *shape, const sonopod_surface *passed, image_set images,
+                     double xyz[3])
+{
+    double direction[3];
+    subtract3(xyz, shape->middle, direction);
+    const double distance = norm3(direction);
+    unit3(direction, direction);
+    /* Where a deformation goes is not known here, only how far. */
+    layout wary = *shape;
+    wary.nearest = CLOSEST_SHARE * shape->nearest + deformation_reach(&shape->surface);
+    if (clearance_of_body(&wary, passed, images, direction) <= distance)
+        return 0;
+    wary.nearest += (1 - CLOSEST_SHARE) * shape->nearest;
+    add_scaled3(shape->middle, clearance_of_body(&wary, passed, images, direction), direction, xyz);
+    return 1;
+}
+
+sonopod_status keep_clear(const layout *shape, int count, double *const *xyz, int *moved)
+{
+    pool memory = {0};
+    green_function green;
+    sonopod_surface rigid = shape->surface, passed;
+    rigid.deformation = NULL;
+    sonopod_status status = layout_body(&memory, shape, &green);
+    if (!status)
+        status = find_passed(&memory, rigid, knot_times(&rigid.motion), &passed);
+    for (int i = 0; !status && i < count; i++)
+        moved[i] = step_back(shape, &passed, green.images, xyz[i]);
+    pool_free(&memory);
     return status;
 }
 

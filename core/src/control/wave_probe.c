@@ -45,7 +45,7 @@ sonopod_status probe_wave_error(const frame *target, const sentinels *far_field,
     pool memory = {0};
     green_function green;
     wave_sound sound = own_blocks(target, &green, &(listening){target, .allowed = allowed});
-    sound.observers = PROBES, sound.xyz = far_field->probe_xyz[0];
+    sound.observers = PROBES, sound.xyz = far_field->places.probe_xyz[0];
     sound.count = bins, sound.fill = fill_tones;
     double *tones = NEW(&memory, 2 * bins * PROBES, double);
     sonopod_status status =
@@ -110,7 +110,8 @@ sonopod_status radiate_wave_error(const frame *target, const sentinels *far_fiel
     listening job = {target, .far_field = far_field, .history = history};
     double weights[SONOPOD_MAX_ZONES] = {0};
     wave_sound sound = own_blocks(target, &green, &job);
-    sound.observers = EXACT_OBSERVERS, sound.xyz = far_field->xyz[0], sound.weights = weights;
+    sound.observers = EXACT_OBSERVERS, sound.xyz = far_field->places.xyz[0],
+    sound.weights = weights;
     sound.count = with_overlaps(&target->span), sound.fill = fill_samples;
     sonopod_status status = layout_body(&memory, owner->shape, &green);
     for (int64_t zone = 0; !status && zone < history->zones; weights[zone++] = 0) {

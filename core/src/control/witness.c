@@ -103,7 +103,7 @@ static double find_witness(const sentinels *listeners, const pressure_history *h
         if (error <= worst)
             continue;
         worst = worse_error(worst, error);
-        memcpy(found->xyz, listeners->xyz[o], sizeof found->xyz);
+        memcpy(found->xyz, listeners->places.xyz[o], sizeof found->xyz);
         memcpy(found->exact, levels->exact, sizeof found->exact);
         found->delay = radiator_lag(listeners->all, o) + radiator_span(listeners->all) / 2;
     }
@@ -161,11 +161,15 @@ sonopod_status measure_error(const sentinels *listeners, const layout *shape, co
         TRY(add_segments(&job));
     const int64_t begun = at_end ? begin_record(out) : 0;
     *decibels = 0;
+    witness found = {0};
     for (int64_t i = 0; i < zone_choices(history->zones) * SHELLS; i++) {
-        witness found;
+        const witness before = found;
         *decibels =
             worse_error(*decibels, find_witness(listeners, history, i / SHELLS, (int)(i % SHELLS),
                                                 job.bands.count, &found));
+        /* No reader can repeat what a sentinel heard in two places, so the far one stands in. */
+        if (listeners->places.displaced && i % SHELLS == NEAR_SHELL)
+            found = before;
         if (at_end) {
             put(out, found.xyz, sizeof found.xyz);
             put_count(out, found.delay);

@@ -19,7 +19,7 @@ typedef struct {
     int64_t history_first, history, proved, history_capacity;
 } common_state;
 
-enum { REVISION = 7 };
+enum { REVISION = 8 };
 
 /* While the band waits for the step to settle, a checkpoint holds the steps themselves in place of
  * all else, so that a restart can still change the band. More than these would make it too large.

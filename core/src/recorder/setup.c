@@ -24,6 +24,9 @@ enum { SHORTEST_ACOUSTIC_HOP = 56 };
  * first speed, and at least this Mach number. */
 #define SPEED_RESERVE 2
 #define LEAST_PLANNED_MACH 0.3
+/* At a distance d, a source that passes at a speed v is heard with sidebands that die out as
+ * exp(-omega d / v). The band keeps those down to this exponent. */
+#define PASSING_DECAY 2
 /* In radii: the sphere holds a known path that strays no farther than this. */
 #define WIDEST_SWAY 4
 
@@ -106,12 +109,23 @@ double planned_nearest(const sonopod_surface *surface, const sonopod_settings *s
     return NEAREST_RADII * (radius > 1e-9 ? fmin(radius, swept.radius) : swept.radius);
 }
 
-/* Needs the medium, the sphere and the streams. */
+/* fmax is the observer's. A receding face sends it at a higher frequency, and the near field of one
+ * that passes close by is shifted further still. In Hz. */
+static double widest_shift(const sonopod_surface *surface, const layout *shape, double fmax)
+{
+    double flight[3];
+    motion_flight(&surface->motion, flight);
+    const double passing =
+        has_stream(shape, ACOUSTIC) ? surface_top_speed(surface, flight, -INFINITY, INFINITY) : 0;
+    return hypot(fmax * planned_mach(surface, &shape->medium),
+                 PASSING_DECAY * passing / (2 * M_PI * shape->nearest));
+}
+
+/* Needs the medium, the sphere, `nearest` and the streams. */
 static sonopod_status set_band(const sonopod_surface *surface, band chosen, layout *shape)
 {
-    /* fmax is the observer's. A receding face sends it at a higher frequency. */
     const sonopod_medium *medium = &shape->medium;
-    const double step = step_for(chosen.fmax * (1 + planned_mach(surface, medium)));
+    const double step = step_for(chosen.fmax + widest_shift(surface, shape, chosen.fmax));
     shape->step = step > chosen.step * (1 + 1e-6) ? step : chosen.step;
     shape->fmax = chosen.fmax;
     const double slowest = medium->c0 - norm3(medium->U0);

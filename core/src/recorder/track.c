@@ -364,11 +364,9 @@ sonopod_status track_publish(sonopod_recorder *self)
         shape->surface.deformation = &own->sway;
     }
     TRY(team_agree(self->ranks, publish_paths(own, shape)));
-    if (own->listeners) {
-        memcpy(self->far_field.xyz, own->listeners, sizeof self->far_field.xyz);
-        memcpy(self->far_field.probe_xyz, own->listeners + 3LL * EXACT_OBSERVERS,
-               sizeof self->far_field.probe_xyz);
-    }
+    if (own->listeners)
+        self->far_field.places = *own->listeners;
+    own->listeners = NULL;
     return has_stream(shape, ACOUSTIC)
                ? team_agree(self->ranks, sentinels_follow(&self->far_field, shape))
                : SONOPOD_OK;

@@ -26,9 +26,9 @@ typedef struct {
     bytes knots[MOST_BODIES];   /* the latest ones of the record */
     int64_t first_knot, logged; /* numbers among all of the record's */
     int logged_bodies;
-    pool published;    /* the paths as the sentinels see them */
-    double *listeners; /* where the sentinels and then the probes were before a restart, or NULL */
-    sonopod_deformation sway; /* its reach and speed so far, on this rank */
+    pool published;                   /* the paths as the sentinels see them */
+    const listener_places *listeners; /* from before a restart, until they are taken up */
+    sonopod_deformation sway;         /* its reach and speed so far, on this rank */
 } track;
 
 struct sonopod_recorder;

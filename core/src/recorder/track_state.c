@@ -11,6 +11,7 @@ typedef struct {
     int64_t first_knot, logged;
     double reach, speed;
     int64_t bodies, logged_bodies;
+    listener_places listeners;
 } track_head;
 
 /* The reverse of track_gather. */
@@ -26,26 +27,21 @@ static void get_faces(const sonopod_recorder *self, double *values, int width, c
     in->next += all, in->left -= all;
 }
 
-/* The sentinels were placed for the bodies that were known at first, so they are kept too. */
 static void put_bodies(const sonopod_recorder *self, bytes *out)
 {
     const body_list *list = &self->track.bodies;
     put(out, list->parents, sizeof list->parents);
     put_packed(out, list->of_face, self->shape.surface.faces, sizeof *list->of_face);
-    put(out, self->far_field.xyz, sizeof self->far_field.xyz);
-    put(out, self->far_field.probe_xyz, sizeof self->far_field.probe_xyz);
 }
 
 static sonopod_status get_bodies(sonopod_recorder *self, int count, cursor *in)
 {
     track *own = &self->track;
-    const int64_t faces = self->shape.surface.faces, values = 3LL * (EXACT_OBSERVERS + PROBES);
+    const int64_t faces = self->shape.surface.faces;
     body_list list = {.count = count};
     get(in, list.parents, sizeof list.parents);
     list.of_face = get_packed(in, &own->memory, faces, sizeof *list.of_face);
-    own->listeners = NEW(&own->memory, values, double);
     TRY(pool_status(&own->memory));
-    get(in, own->listeners, values * (int64_t)sizeof(double));
     for (int b = 1; b < count; b++)
         in->failed |= list.parents[b] < 0 || list.parents[b] >= b;
     for (int64_t i = 0; !in->failed && i < faces; i++)
@@ -69,7 +65,8 @@ sonopod_status track_store(sonopod_recorder *self, int with_steps, bytes *out)
                        own->sway.reach,
                        own->sway.speed,
                        own->bodies.count,
-                       own->logged_bodies};
+                       own->logged_bodies,
+                       own->listeners ? *own->listeners : self->far_field.places};
     track_put(self, out);
     const int64_t begun = begin_record(out);
     put(out, &head, sizeof head);
@@ -153,7 +150,9 @@ sonopod_status track_load(sonopod_recorder *self, const log_file *checkpoint,
     for (int n = 0; own->deforms && n < faces->seen; n++)
         get_faces(self, faces->changes[n], DEFORMATION_VALUES, &in);
     TRY(get_steps_placed(self, head.steps, &in));
-    own->listeners = stored ? own->listeners : NULL;
+    if (stored)
+        own->listeners = pool_copy(&own->memory, &head.listeners, 1, sizeof head.listeners);
+    TRY(pool_status(&own->memory));
     if (stored && stored->motion.knots > 0) {
         own->first_knot = head.first_knot, own->logged = head.logged;
         own->logged_bodies = (int)head.logged_bodies;
