@@ -80,6 +80,25 @@ static double clearance(const layout *shape, image_set images, const double dire
     return along;
 }
 
+/* Adds the places of the faces `first`, `first + every` and so on, and spends no time on others. */
+static sonopod_status add_places(const sonopod_surface *surface, double time, int64_t first,
+                                 int64_t every, double *places, int64_t *count)
+{
+    deformation_reader reader = {surface->deformation, .faces = surface->faces};
+    const sonopod_status status = reader.from ? deformation_at(&reader, time, 0) : SONOPOD_OK;
+    pose poses[MOST_BODIES];
+    body_poses(surface, time, poses);
+    for (int64_t i = first; !status && i < surface->faces; i += every) {
+        const pose *at = poses + body_of(surface, i);
+        const moving_face face =
+            face_in_motion(at, surface->centres + 3 * i, surface->areas + 3 * i,
+                           reader.from ? reader.changes + i : NULL);
+        to_fixed_frame(at, face.centre, places + 3 * (*count)++);
+    }
+    pool_free(&reader.memory);
+    return status;
+}
+
 /* Some of the places that the faces have between these times, apart from the flight. */
 static sonopod_status find_passed(pool *memory, sonopod_surface seen, time_axis times,
                                   sonopod_surface *passed)
@@ -87,22 +106,16 @@ static sonopod_status find_passed(pool *memory, sonopod_surface seen, time_axis 
     const int64_t instants = min64(times.count, FORESEEN_INSTANTS),
                   every = instants * seen.faces / FORESEEN_PLACES + 1;
     memset(seen.motion.velocity, 0, sizeof seen.motion.velocity);
-    pool scratch = {0};
-    double *centres = NEW(&scratch, 3 * seen.faces, double),
-           *places = NEW(memory, 3 * instants * (seen.faces / every + 1), double);
-    scratch.failed |= !places;
-    sonopod_status status = pool_status(&scratch);
+    double *places = NEW(memory, 3 * instants * (seen.faces / every + 1), double);
+    TRY(pool_status(memory));
     *passed = (sonopod_surface){.centres = places};
-    for (int64_t n = 0; !status && n < instants; n++) {
+    for (int64_t n = 0; n < instants; n++) {
         /* Unevenly, so as not to keep step with a period. */
         const double share = ((double)n + fmod((double)(n * n) * M_SQRT2, 1)) / (double)instants;
-        status = sonopod_surface_at(
-            &seen, axis_time(&times, (int64_t)(share * (double)times.count)), centres, NULL, NULL);
-        for (int64_t i = n % every; !status && i < seen.faces; i += every)
-            memcpy(places + 3 * passed->faces++, centres + 3 * i, sizeof(double[3]));
+        TRY(add_places(&seen, axis_time(&times, (int64_t)(share * (double)times.count)), n % every,
+                       every, places, &passed->faces));
     }
-    pool_free(&scratch);
-    return status;
+    return SONOPOD_OK;
 }
 
 sonopod_status foresee_faces(pool *memory, const sonopod_surface *surface, layout *shape)
