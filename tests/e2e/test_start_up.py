@@ -128,7 +128,7 @@ def test_the_report_says_from_when_it_counts(tmp_path, jolted):
     sonopod("report", jolted[0], "--observer", "0,0,3", "-o", tmp_path / "page.html")
     fwh(jolted[1], [[0, 0, 3]], tmp_path)
     page = (tmp_path / "page.html").read_text("utf-8")
-    shown = float(re.search(r"<td>mic1</td>(?:<td>[^<]*</td>){6}<td>([^<]*)", page)[1])
+    shown = float(re.search(r"(?s)<th>OASPL</th>.*?<td>mic1</td><td>([^<]*)", page)[1])
     assert shown == pytest.approx(read_table(tmp_path / "levels.csv")["OASPL" + DB][0], abs=0.15)
     assert "they count from" in page and "These levels leave out a start-up" in page
 
