@@ -30,8 +30,7 @@ typedef struct {
  */
 static inline int keeps_exact(const stream *owner)
 {
-    return owner->id >= ACOUSTIC && uses_face_axes(owner->shape, ACOUSTIC) &&
-           has_stream(owner->shape, ACOUSTIC);
+    return uses_face_axes(owner->shape, owner->id) && has_stream(owner->shape, ACOUSTIC);
 }
 
 /* Transforms `other`, or the stream's backlog if that is NULL. Call frame_close either way. */
